@@ -1,0 +1,228 @@
+"""Exponential dispersion families.
+
+In each, a row's log-likelihood is ``saturated - weight * unit deviance / (2 * dispersion)``,
+so a model's deviance is all that its maximised log-likelihood needs.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import Array
+
+
+def gaussian_loglik(rss: Any, nobs: Any) -> Any:
+    """The normal log-likelihood, maximised over the variance."""
+    return -0.5 * nobs * (np.log(2 * math.pi * rss / nobs) + 1)
+
+
+def _log_ratio(y: Array, mu: Any) -> Array:
+    """y log(y / mu), which is 0 where y is."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(y > 0, y * np.log(y / mu), 0.0)
+
+
+class Family:
+    """A family whose variance is a power of the mean."""
+
+    name = ""
+    power = 0.0
+    has_dispersion = True
+    bounds = (0.0, math.inf)
+
+    def variance(self, mu: Array) -> Array:
+        return mu**self.power
+
+    def variance_slope(self, mu: Array) -> Array:
+        return self.power * mu ** (self.power - 1) if self.power else np.zeros_like(mu)
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        raise NotImplementedError
+
+    def saturated(self, y: Array, precision: Array) -> Array:
+        """Each row's log-likelihood at mu = y, where precision is weight / dispersion."""
+        return -0.5 * np.log(2 * math.pi * self.variance(y) / precision)
+
+    def dispersion(self, deviance: Array, y: Array, weights: Array, counts: Array) -> Array:
+        """The maximum likelihood dispersion for each deviance."""
+        return deviance / counts.sum(-1)
+
+    def maximum(self, deviance: Array, y: Array, weights: Array, counts: Array) -> Array:
+        """The log-likelihood for each deviance. Counts may have a row for each."""
+        constant = counts @ self.saturated(y, weights)
+        if not self.has_dispersion:
+            return constant - deviance / 2
+        nobs = counts.sum(-1)
+        return constant + nobs * math.log(2 * math.pi) / 2 + gaussian_loglik(deviance, nobs)
+
+
+class Gaussian(Family):
+    name = "Gaussian"
+    bounds = (-math.inf, math.inf)
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        return (y - mu) ** 2
+
+
+class InverseGaussian(Family):
+    name = "inverse Gaussian"
+    power = 3.0
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        return (y - mu) ** 2 / (y * mu**2)
+
+
+class Poisson(Family):
+    name = "Poisson"
+    power = 1.0
+    has_dispersion = False
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        return 2 * (_log_ratio(y, mu) - y + mu)
+
+    def saturated(self, y: Array, precision: Array) -> Array:
+        from scipy.special import gammaln
+
+        return precision * (_log_ratio(y, 1.0) - y - gammaln(y + 1))
+
+
+class Binomial(Family):
+    """The response is a proportion, and the weights are the numbers of trials."""
+
+    name = "binomial"
+    has_dispersion = False
+    bounds = (0.0, 1.0)
+
+    def variance(self, mu: Array) -> Array:
+        return mu * (1 - mu)
+
+    def variance_slope(self, mu: Array) -> Array:
+        return 1 - 2 * mu
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        return 2 * (_log_ratio(y, mu) + _log_ratio(1 - y, 1 - mu))
+
+    def saturated(self, y: Array, precision: Array) -> Array:
+        from scipy.special import gammaln
+
+        trials = precision
+        ways = gammaln(trials + 1) - gammaln(trials * y + 1) - gammaln(trials * (1 - y) + 1)
+        return ways + trials * (_log_ratio(y, 1.0) + _log_ratio(1 - y, 1.0))
+
+
+@dataclass
+class NegativeBinomial(Family):
+    alpha: float
+    name = "negative binomial"
+    has_dispersion = False
+
+    def variance(self, mu: Array) -> Array:
+        return mu + self.alpha * mu**2
+
+    def variance_slope(self, mu: Array) -> Array:
+        return 1 + 2 * self.alpha * mu
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        size = 1 / self.alpha
+        return 2 * (_log_ratio(y, mu) - (y + size) * np.log1p((y - mu) / (mu + size)))
+
+    def saturated(self, y: Array, precision: Array) -> Array:
+        from scipy.special import gammaln
+
+        size = 1 / self.alpha
+        ways = gammaln(y + size) - gammaln(size) - gammaln(y + 1)
+        return precision * (ways + _log_ratio(y, y + size) - size * np.log1p(y / size))
+
+
+class Gamma(Family):
+    name = "gamma"
+    power = 2.0
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        ratio = y / mu
+        return 2 * (ratio - 1 - np.log(ratio))
+
+    def saturated(self, y: Array, precision: Array) -> Array:
+        return _gamma_constant(precision) - np.log(y)
+
+    def dispersion(self, deviance: Array, y: Array, weights: Array, counts: Array) -> Array:
+        from scipy.special import digamma
+
+        levels, totals = _tally(weights, counts)
+        dispersion = deviance / totals.sum(-1)
+        # The score is almost proportional to the dispersion, so rescaling converges quickly.
+        for _ in range(100):
+            shape = levels / dispersion[..., None]
+            excess = np.where(shape > 1e6, 0.5 / shape, np.log(shape) - digamma(shape))
+            correction = deviance / (2 * (totals * levels * excess).sum(-1))
+            dispersion = dispersion * correction
+            if not np.any(np.abs(correction - 1) > 1e-9):
+                break
+        return dispersion
+
+    def maximum(self, deviance: Array, y: Array, weights: Array, counts: Array) -> Array:
+        dispersion = self.dispersion(deviance, y, weights, counts)
+        levels, totals = _tally(weights, counts)
+        constant = (totals * _gamma_constant(levels / dispersion[..., None])).sum(-1)
+        return constant - counts @ np.log(y) - deviance / (2 * dispersion)
+
+
+def _gamma_constant(shape: Array) -> Array:
+    from scipy.special import gammaln
+
+    stirling = 0.5 * np.log(shape / (2 * math.pi)) - 1 / (12 * shape)
+    return np.where(shape > 1e4, stirling, shape * np.log(shape) - shape - gammaln(shape))
+
+
+def _tally(weights: Array, counts: Array) -> tuple[Array, Array]:
+    """Pool the rows when their weights are equal, as they usually are."""
+    if np.all(weights == weights[0]):
+        return weights[:1], counts.sum(-1, keepdims=True)
+    return weights, counts
+
+
+@dataclass
+class Tweedie(Family):
+    """The compound Poisson-gamma family, with a power between 1 and 2."""
+
+    power: float
+    name = "Tweedie"
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        a, b = 1 - self.power, 2 - self.power
+        return 2 * (y**b / (a * b) - y * mu**a / a + mu**b / b)
+
+    def saturated(self, y: Array, precision: Array) -> Array:
+        from scipy.special import log_wright_bessel
+
+        a, b = 1 - self.power, 2 - self.power
+        positive = np.where(y > 0, y, 1.0)
+        argument = (positive * precision / -a) ** (-b / a) * precision / b
+        series = log_wright_bessel(-b / a, 0, argument) - np.log(positive)
+        return np.where(y > 0, series + precision * positive**b / (a * b), 0.0)
+
+    def dispersion(self, deviance: Array, y: Array, weights: Array, counts: Array) -> Array:
+        from scipy.optimize import minimize_scalar
+
+        def solve(total: float, rows: Array) -> float:
+            def loss(log_dispersion: float) -> float:
+                return -self._loglik(total, math.exp(log_dispersion), y, weights, rows)
+
+            start = math.log(total / rows.sum())
+            return math.exp(minimize_scalar(loss, bracket=(start - 0.2, start), tol=1e-7).x)
+
+        return np.vectorize(solve, signature="(),(n)->()")(deviance, counts)
+
+    def maximum(self, deviance: Array, y: Array, weights: Array, counts: Array) -> Array:
+        dispersion = self.dispersion(deviance, y, weights, counts)
+        return self._loglik(deviance, dispersion, y, weights, counts)
+
+    def _loglik(
+        self, deviance: Any, dispersion: Any, y: Array, weights: Array, counts: Array
+    ) -> Any:
+        saturated = self.saturated(y, weights / np.asarray(dispersion)[..., None])
+        return (counts * saturated).sum(-1) - deviance / (2 * dispersion)
