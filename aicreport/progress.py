@@ -1,0 +1,36 @@
+"""Long runs: parallel work and a progress bar."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import Any
+
+from .errors import AicReportError
+
+
+def progress_bar(total: int | None, unit: str, show: bool) -> Any:
+    """A bar that appears only once a run has taken a second, and never in a Quarto document."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that a notebook without widgets gets a text bar
+        from tqdm.auto import tqdm
+
+    hidden = not show or "QUARTO_DOCUMENT_PATH" in os.environ
+    return tqdm(total=total, unit=f" {unit}", delay=1, leave=False, disable=hidden)
+
+
+def in_parallel(
+    work: Callable[..., Any], tasks: Iterable[Any], n_jobs: int | None
+) -> Iterator[Any]:
+    """Results in the order of the tasks, through whichever joblib backend is active."""
+    from joblib import Parallel, delayed
+
+    if n_jobs is not None and (not isinstance(n_jobs, int) or n_jobs == 0):
+        raise AicReportError(
+            f"n_jobs must be a number of processes, or -1 for all; got {n_jobs!r}."
+        )
+    results = Parallel(n_jobs, return_as="generator")(delayed(work)(*task) for task in tasks)
+    with closing(results):
+        yield from results

@@ -1,0 +1,121 @@
+"""A laid-out table to text, Markdown, LaTeX, HTML and Typst."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import choose
+from . import escape
+from .engine import render
+from .table import Layout
+from .tex import latex
+
+# Characters that fit across a page of 10-point type. Wider tables wrap their text, then shrink.
+PAGE_WIDTH = 72
+NARROWEST_TEXT = 22
+
+
+def to_text(table: Layout) -> str:
+    from tabulate import tabulate
+
+    def ascii_minus(text: str) -> str:
+        return re.sub(r"^−", "-", escape.plain(text), flags=re.MULTILINE)
+
+    body = tabulate(
+        table.rows(ascii_minus),
+        [escape.plain(header) for header in table.console_headers],
+        tablefmt="plain",
+        colalign=table.aligns,
+        disable_numparse=True,
+    )
+    heading = escape.plain(table.caption) + ":" if table.caption else ""
+    remarks = escape.plain(" ".join(table.remarks)).replace("ĉ", "c-hat")
+    notes = textwrap.fill(remarks, 79, break_on_hyphens=False, break_long_words=False)
+    return "\n\n".join(filter(None, [heading, body, notes]))
+
+
+def to_markdown(table: Layout) -> str:
+    from tabulate import tabulate
+
+    rows = table.rows(escape.markdown)
+    if table.bold_first:
+        rows[0] = tuple(f"**{cell}**" if cell else cell for cell in rows[0])
+    headers = [escape.markdown(header) for header in table.headers]
+    body = tabulate(rows, headers, tablefmt="pipe", colalign=table.aligns, disable_numparse=True)
+    label = f"{{#{escape.identifier(table.label)}}}" if table.label else ""
+    caption = " ".join(filter(None, [escape.markdown(table.caption), label]))
+    notes = escape.markdown_paragraph(escape.markdown(" ".join(table.notes)))
+    return "\n\n".join(filter(None, [body, caption and f": {caption}", notes]))
+
+
+def fit_to_page(table: Layout) -> tuple[list[float], float]:
+    """Each column's width in characters, with long text wrapped, and the table's own width."""
+    longest_words = [max(map(len, header.split()), default=0) for header in table.headers]
+    natural = [float(max(pair)) for pair in zip(table.widths, map(len, table.headers), strict=True)]
+    widths = natural
+    if sum(natural) + 2 * len(natural) > PAGE_WIDTH:
+        widths = [float(max(pair)) for pair in zip(table.widths, longest_words, strict=True)]
+    wrapping = [
+        at
+        for at, align in enumerate(table.aligns)
+        if align == "left" and widths[at] > NARROWEST_TEXT
+    ]
+    rigid = sum(widths) - sum(widths[at] for at in wrapping) + 2 * len(widths)
+    for at in wrapping:
+        widths[at] = min(widths[at], max((PAGE_WIDTH - rigid) / len(wrapping), NARROWEST_TEXT))
+    return widths, sum(widths) + 2 * len(widths)
+
+
+def to_latex(table: Layout, environment: str) -> str:
+    environment = choose("environment", environment, ("float", "tabular", "longtable"))
+    widths, total = fit_to_page(table)
+    specs = [
+        rf"p{{{width / 2:g}em}}" if width < cells else align[0]
+        for width, cells, align in zip(widths, table.widths, table.aligns, strict=True)
+    ]
+    headers = [
+        _stacked(header, width, align)
+        for header, width, align in zip(table.headers, widths, table.aligns, strict=True)
+    ]
+    rows = table.rows(latex)
+    if any(spec.startswith("p") for spec in specs):
+        rows = [tuple(map(_ragged, row, specs)) for row in rows]
+    sizes = ((1.0, ""), (1.12, "small"), (1.3, "footnotesize"), (1.5, "scriptsize"))
+    size = next((name for room, name in sizes if total <= room * PAGE_WIDTH), "tiny")
+    context = {"specs": specs, "size": size, "environment": environment}
+    return render(
+        "table.tex.j2", table.templates, table=table, headers=headers, rows=rows, **context
+    )
+
+
+def _stacked(header: str, width: float, align: str) -> str:
+    lines = textwrap.wrap(header, max(int(width), 1), break_long_words=False)
+    if len(lines) < 2:
+        return latex(header)
+    stack = r"\\".join(map(latex, lines))
+    return rf"\begin{{tabular}}[b]{{@{{}}{align[0]}@{{}}}}{stack}\end{{tabular}}"
+
+
+def _ragged(cell: str, spec: str) -> str:
+    if not spec.startswith("p"):
+        return cell
+    breakable = re.sub(r"\\_|[:/(]", r"\g<0>\\allowbreak{}", cell)
+    return rf"\raggedright\hangindent=1em {breakable}"
+
+
+def _filled(template: str, table: Layout, markup: Callable[[str], str], **context: Any) -> str:
+    headers = [markup(header) for header in table.headers]
+    rows = table.rows(markup)
+    return render(template, table.templates, table=table, headers=headers, rows=rows, **context)
+
+
+def to_html(table: Layout) -> str:
+    return _filled("table.html.j2", table, escape.html)
+
+
+def to_typst(table: Layout) -> str:
+    scale = min(1.0, 1.25 * PAGE_WIDTH / fit_to_page(table)[1])
+    return _filled("table.typ.j2", table, escape.typst, scale=scale)

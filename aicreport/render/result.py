@@ -1,0 +1,142 @@
+"""The methods that every result has."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Self, Unpack
+
+import pandas as pd
+
+from ..errors import AicReportError
+from . import escape, formats, word
+from .files import save_all
+from .table import MOST_ROWS, Layout, Options, Table, lay_out, select
+
+DISPLAY_ROWS = 70
+
+
+class Result:
+    """A result that describes itself as a `Table`, and so has every format."""
+
+    topic = ""  # names its templates for the methods and results text
+    options: Options = {}
+
+    def describe(self) -> Table:
+        raise NotImplementedError
+
+    def frame_columns(self, table: Table) -> list[str]:
+        return list(table.shown)
+
+    @property
+    def notes(self) -> list[str]:
+        """The notes that go under the table."""
+        return [escape.plain(note) for note in self.describe().notes]
+
+    def style(self, **options: Unpack[Options]) -> Self:
+        """Get a copy that is displayed and exported with these options.
+
+        Every ``to_*`` method takes the same options.
+
+        Parameters
+        ----------
+        caption : str or None
+            By default, the table's own heading. None leaves it out.
+        label : str
+            For cross-references.
+        digits : int or dict of str to int
+            Decimals, for every column or by column.
+        columns : list of str
+            The columns to show, in order. Names that start with "+" add to the usual ones.
+        headers : dict of str to str
+            New headers, by column.
+        top : int
+            Show only the first rows.
+        bold_best : bool, default False
+            Set the best model in bold.
+        notes : bool, default True
+            Put the notes under the table.
+        templates : path
+            A folder of templates that override the built-in ones.
+
+        Returns
+        -------
+        Result
+
+        Examples
+        --------
+        >>> import aicreport as ar
+        >>> table = ar.ictab({"a": 10.0, "b": 12.5})
+        >>> print(table.style(columns=["weight"], digits=3, caption=None, notes=False))
+        Model  ICWt
+        a       0.777
+        b       0.223
+        """
+        styled = copy.copy(self)
+        styled.options = self.options | options
+        styled.layout(1)  # so that a wrong option is refused now, not at display
+        return styled
+
+    def layout(self, most_rows: int = MOST_ROWS, /, **options: Unpack[Options]) -> Layout:
+        return lay_out(self.describe(), self.options | options, most_rows)
+
+    def to_frame(self, *, columns: list[str] | None = None) -> pd.DataFrame:
+        """Get the unrounded numbers. ``columns`` works as in `style`."""
+        table = self.describe()
+        table = replace(table, shown=self.frame_columns(table))
+        first = next(iter(table.fields))
+        values = {key: table.fields[key].values(table.n_rows) for key in select(table, columns)}
+        return pd.DataFrame(values, index=pd.Index(values.pop(first), name=first), copy=True)
+
+    def to_text(self, **options: Unpack[Options]) -> str:
+        """Write the table as plain text. See `style` for the options."""
+        return formats.to_text(self.layout(**options))
+
+    def to_markdown(self, **options: Unpack[Options]) -> str:
+        """Write a pipe table. See `style` for the options."""
+        return formats.to_markdown(self.layout(**options))
+
+    def to_latex(self, *, environment: str = "float", **options: Unpack[Options]) -> str:
+        """Write a booktabs "float", "tabular" or "longtable". See `style` for the options."""
+        return formats.to_latex(self.layout(**options), environment)
+
+    def to_html(self, **options: Unpack[Options]) -> str:
+        """Write self-contained HTML. See `style` for the options."""
+        return formats.to_html(self.layout(**options))
+
+    def to_typst(self, **options: Unpack[Options]) -> str:
+        """Write a Typst figure. See `style` for the options."""
+        return formats.to_typst(self.layout(**options))
+
+    def to_docx(self, path: str | PathLike[str], **options: Unpack[Options]) -> None:
+        """Save an editable Word table; needs the ``word`` extra. See `style` for the options."""
+        if Path(path).suffix.lower() != ".docx":
+            raise AicReportError(f"Word opens only a file that ends in .docx, not {str(path)!r}.")
+        layout = self.layout(**options)
+        document = word.new_document(escape.plain(layout.title))
+        word.add_table(document, layout)
+        save_all({Path(path).expanduser(): word.to_bytes(document)})
+
+    def __repr__(self) -> str:
+        return formats.to_text(self.layout(DISPLAY_ROWS))
+
+    def _repr_html_(self) -> str:
+        return formats.to_html(self.layout(DISPLAY_ROWS))
+
+    def _repr_latex_(self) -> str:
+        layout = self.layout(DISPLAY_ROWS)
+        return formats.to_latex(_heading_in_notes(layout, layout.caption), "longtable")
+
+    def _repr_markdown_(self) -> str:
+        # Quarto prefers Markdown for every output format, and adds the cell's own caption.
+        layout = self.layout(DISPLAY_ROWS)
+        if "caption" not in self.options:
+            layout = _heading_in_notes(layout, layout.title)
+        return formats.to_markdown(layout)
+
+
+def _heading_in_notes(layout: Layout, heading: str) -> Layout:
+    lead = [heading.rstrip(".") + "."] if heading and layout.notes else []
+    return replace(layout, caption="", remarks=lead + layout.remarks)

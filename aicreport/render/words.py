@@ -1,0 +1,70 @@
+"""Numbers and lists as an author writes them in a sentence."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from .escape import tidy
+from .table import write_ratio
+
+_SMALL = "no one two three four five six seven eight nine".split()
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if float(value).is_integer() else f"{value:,.2f}"
+
+
+def spelt(count: float) -> str:
+    return _SMALL[int(count)] if count in range(10) else figure(count)
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{spelt(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(name: Any) -> str:
+    return f"“{tidy(name)}”"
+
+
+def joined(items: Iterable[str], word: str = "and", most: int = 6) -> str:
+    items = list(items)
+    if len(items) > most:
+        items = [*items[: most - 1], counted(len(items) - most + 1, "other")]
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def named(names: Iterable[Any], noun: str = "model") -> str:
+    """As in: models “a” and “b”."""
+    names = list(names)
+    return f"{noun}{'s' * (len(names) > 1)} {joined(map(quoted, names))}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def share(weight: float) -> str:
+    """A weight that never passes for 0 or 1 when it is not."""
+    text = f"{weight:.2f}"
+    return "<0.01" if text == "0.00" else ">0.99" if text == "1.00" else text
+
+
+def equals(written: str) -> str:
+    """The relation and the value, as in "= 0.25" or "< 0.01"."""
+    return f"{written[0]} {written[1:]}" if written[0] in "<>" else f"= {written}"
+
+
+def in_words(written: str) -> str:
+    return written.replace("<", "less than ").replace(">", "more than ")
+
+
+def ratio(value: float) -> str:
+    if 100 <= value < 1e6:
+        return figure(round(value, 2 - math.floor(math.log10(value))))
+    return write_ratio(value, 1 if value >= 1.05 else 2)
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.10g}%"
