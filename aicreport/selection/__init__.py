@@ -1,0 +1,1 @@
+"""Criteria, comparability, selection tables and tests."""

@@ -1,0 +1,74 @@
+"""What a user passes as a candidate set, turned into names and fits."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from typing import Any
+
+import pandas as pd
+
+from ..adapters import read
+from ..adapters.frames import fits_from_frame
+from ..errors import AicReportError, listing, naming
+from ..fit import Fit
+from ..render.escape import tidy
+
+MOST_MODELS = 100_000
+LONGEST_NAME = 5_000
+
+
+def gather(models: Any, nobs: float | None = None) -> tuple[list[str], list[Fit]]:
+    if isinstance(models, str | bytes):
+        raise AicReportError("Pass fitted models, not text. fit_models fits a set of formulas.")
+    if isinstance(models, Sized) and len(models) > MOST_MODELS:
+        raise AicReportError(
+            f"{len(models):,} models are more than the limit of {MOST_MODELS:,}. Use dredge for "
+            "a search of that size."
+        )
+    if isinstance(models, pd.DataFrame):
+        pairs = fits_from_frame(models, nobs)
+    elif isinstance(models, Mapping | pd.Series):
+        pairs = [(str(name), _read(str(name), result)) for name, result in models.items()]
+    else:
+        results = list(models) if isinstance(models, Iterable) else [models]
+        fits = [_read(f"number {at + 1}", result) for at, result in enumerate(results)]
+        pairs = list(zip(_labels(fits), fits, strict=True))
+    names = [name for name, _ in pairs]
+    require_names(names)
+    return names, [fit for _, fit in pairs]
+
+
+def _read(name: str, result: Any) -> Fit:
+    with naming(name):
+        return read(result)
+
+
+def _labels(fits: Sequence[Fit]) -> list[str]:
+    """Formulas or orders, told apart by the kind of model and then by number."""
+    labels = [fit.label or f"Model {at + 1}" for at, fit in enumerate(fits)]
+    kinds = Counter(label for label, _ in {(a, b.kind) for a, b in zip(labels, fits, strict=True)})
+    labels = [
+        f"{label}, {fit.kind}" if kinds[label] > 1 and fit.kind else label
+        for label, fit in zip(labels, fits, strict=True)
+    ]
+    seen: Counter[str] = Counter()
+    for at, label in enumerate(labels):
+        seen[label] += 1
+        if seen[label] > 1:
+            labels[at] = f"{label} ({seen[label]})"
+    return labels
+
+
+def require_names(names: Sequence[str]) -> None:
+    if not names:
+        raise AicReportError("There are no models. Pass a dict or list of fitted results.")
+    for name in names:
+        if not name.strip() or len(name) > LONGEST_NAME:
+            raise AicReportError(
+                f"The model name {name[:30]!r} must have between 1 and {LONGEST_NAME:,} "
+                "characters. Rename it."
+            )
+    repeated = [name for name, count in Counter(map(tidy, names)).items() if count > 1]
+    if repeated:
+        raise AicReportError(f"Several models are called {listing(repeated)}. Rename them.")

@@ -1,0 +1,115 @@
+"""The information criteria. Each formula is written here, or in the module named for it, once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import AicReportError, choose, folded, number
+from ..kernels import Array
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    title: str
+    sources: tuple[str, ...] = ()
+    # Of K and n. Without one, the criterion needs more of a model than its log-likelihood.
+    penalty: Callable[[Any, Any], Any] | None = None
+    weight: str = "model weight"
+    needs: str = ""  # the kind of fit without a maximised likelihood that it ranks
+    function: Callable[..., float] | None = None
+    multiplier: float = 0.0  # GIC's penalty for each parameter
+
+    @property
+    def simple(self) -> bool:
+        return bool(self.penalty or self.function)
+
+    def __call__(self, loglik: Any, k: Any, nobs: Any, c_hat: float = 1.0) -> Array:
+        if self.function:
+            return np.vectorize(self.function, otypes=[float])(loglik, k, nobs)
+        assert self.penalty
+        return -2 * loglik / c_hat + self.penalty(k, nobs)
+
+
+def _small_sample(k: Any, n: Any) -> Array:
+    spare = np.asarray(n - k - 1, dtype=float)
+    return np.divide(2.0 * k * n, spare, out=np.full(spare.shape, np.inf), where=spare > 0)
+
+
+AKAIKE = "Akaike weight"
+_AIC = "Akaike’s information criterion"
+CRITERIA = {
+    each.name: each
+    for each in (
+        Criterion("AIC", _AIC, ("akaike1974",), lambda k, n: 2 * k, AKAIKE),
+        Criterion(
+            "AICc", f"{_AIC} corrected for small samples", ("akaike1974", "hurvich1989"),
+            _small_sample, AKAIKE,
+        ),
+        Criterion(
+            "BIC", "the Bayesian information criterion", ("schwarz1978",),
+            lambda k, n: k * np.log(n), "BIC weight",
+        ),
+        Criterion(
+            "HQIC", "the Hannan–Quinn information criterion", ("hannan1979",),
+            lambda k, n: 2 * k * np.log(np.log(n)),
+        ),
+        Criterion("GIC", "the generalised information criterion", ("nishii1984",)),
+        Criterion("TIC", "Takeuchi’s information criterion", ("takeuchi1976",)),
+        Criterion("NIC", "the network information criterion", ("murata1994",), needs="penalised"),
+        Criterion("EIC", "the extended (bootstrap) information criterion", ("ishiguro1997",)),
+        Criterion(
+            "QIC", "the quasi-likelihood under the independence model criterion", ("pan2001",),
+            needs="quasi",
+        ),
+        Criterion("LOO", "leave-one-out cross-validation", ("stone1977",), needs="posterior"),
+        Criterion(
+            "WAIC", "the widely applicable information criterion", ("watanabe2010", "vehtari2017"),
+            needs="posterior",
+        ),
+        Criterion(
+            "DIC", "the deviance information criterion", ("spiegelhalter2002",), needs="posterior"
+        ),
+    )
+}  # fmt: skip
+QUASI = ("QAIC", "QAICc", "QBIC")
+ALIASES = {"psisloo": "LOO", "looic": "LOO", "loocv": "LOO", "hqc": "HQIC", "hq": "HQIC"}
+
+
+def resolve(criterion: Any, c_hat: float, penalty: float | None = None) -> Criterion:
+    """The criterion that a user named, in its quasi-likelihood form when ĉ is above 1."""
+    if callable(criterion):
+        label = getattr(criterion, "__name__", "<")
+        name = "IC" if label.startswith("<") else label
+        found = Criterion(name, "a user-defined criterion", function=criterion)
+    else:
+        name = choose("criterion", ALIASES.get(folded(criterion), criterion), [*CRITERIA, *QUASI])
+        found = CRITERIA[name[1:] if name in QUASI else name]
+    if (name == "GIC") != (penalty is not None):
+        raise AicReportError(
+            "criterion='GIC' and penalty=, its cost for each parameter, go together. Give both."
+        )
+    if penalty is not None:
+        cost = number("penalty", penalty, 0)
+        found = replace(found, penalty=lambda k, n: cost * k, multiplier=cost)
+    if c_hat == 1:
+        return found
+    if f"Q{found.name}" not in QUASI or found.function:
+        raise AicReportError(f"{name} has no form that uses c_hat. Use AIC, AICc or BIC.")
+    return replace(
+        found,
+        name=f"Q{found.name}",
+        title=f"the quasi-likelihood form of {found.title}",
+        sources=(found.sources[-1], "lebreton1992"),
+        weight=found.weight.replace("BIC", "QBIC"),
+    )
+
+
+def weights_of(values: Array) -> Array:
+    """Normalised relative likelihoods. Working from differences keeps huge values exact."""
+    relative = np.exp(-0.5 * (values - values.min()))
+    return relative / relative.sum()

@@ -1,0 +1,127 @@
+"""Whether two models were fitted to the same rows, and how those rows pair up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..columns import words_in
+from ..errors import IncomparableModelsError, listing
+from ..fit import Fit, Response
+from ..kernels import Array
+
+Named = tuple[str, Fit]
+
+
+def response_of(fit: Fit) -> Response:
+    assert fit.response
+    return fit.response
+
+
+def same_values(a: Array, b: Array) -> bool:
+    if a is b or np.array_equal(a, b):
+        return True
+    return a.shape == b.shape and bool(np.abs(a - b).max() <= 1e-9 * a.std())
+
+
+def pair_rows(first: Named, second: Named) -> Array | None:
+    """The order of the second model's rows that matches the first's; None if it already does."""
+    a, b = response_of(first[1]), response_of(second[1])
+    if len(a.values) != len(b.values):
+        raise different_rows(first, second)
+    if a.rows is None or b.rows is None or a.rows.equals(b.rows):
+        return None
+    if a.rows.is_unique and b.rows.is_unique:
+        order = b.rows.get_indexer(a.rows)
+        if order.min() >= 0:
+            return order
+    elif a.rows.value_counts().to_dict() == b.rows.value_counts().to_dict():
+        return None
+    relabelled = _renumbered(a) or _renumbered(b) or not a.rows.isin(b.rows).any()
+    shared = _shared_columns(first[1], second[1]).values()
+    if relabelled and all(same_values(np.sort(x), np.sort(y)) for x, y in shared):
+        return None
+    raise different_rows(first, second)
+
+
+def _renumbered(response: Response) -> bool:
+    """Whether the labels are a plain count, as after reset_index, and so say nothing."""
+    size = len(response.values)
+    complete = not hasattr(response.frame, "index") or len(response.frame) == size
+    return complete and response.rows.equals(pd.RangeIndex(size))
+
+
+def _shared_columns(a: Fit, b: Fit) -> dict[str, tuple[Array, Array]]:
+    """The predictors that both models have under one name."""
+    if response_of(a).rows is None or response_of(b).rows is None:
+        return {}
+    ours, theirs = a.source.predictors(), b.source.predictors()
+    return {name: (ours[name], theirs[name]) for name in ours.keys() & theirs.keys()}
+
+
+def _variables(fit: Fit) -> Mapping[str, Array]:
+    """Every numeric column known to go with the response."""
+    response, found = response_of(fit), dict(fit.source.predictors())
+    frame = response.frame
+    if isinstance(frame, pd.DataFrame):
+        if len(frame) != len(response.values):
+            frame = frame.loc[response.rows] if frame.index.is_unique else frame[[]]
+        numbers = frame.select_dtypes("number").dropna(axis=1).items()
+        found |= {str(name): column.to_numpy(dtype=float) for name, column in numbers}
+    return {name: values for name, values in found.items() if name != response.name}
+
+
+def is_shuffle(first: Fit, second: Fit) -> bool:
+    """Whether rows that have lost their labels are the same rows in another order.
+
+    Equal sorted responses are not enough, least of all binary ones: each variable that the two
+    models share must also still go with the same response values.
+    """
+    a, b = response_of(first), response_of(second)
+    if first.source.serial or second.source.serial or a.values.ndim > 1 or b.values.ndim > 1:
+        return False
+    if a.extras.keys() != b.extras.keys() or not same_values(np.sort(a.values), np.sort(b.values)):
+        return False
+    ours, theirs = _variables(first), _variables(second)
+    if a.name != b.name and (a.name in theirs or b.name in ours or a.categorical):
+        return False
+    witnesses = [(a.extras[name], b.extras[name]) for name in a.extras] + [
+        (ours[name], theirs[name])
+        for name in ours.keys() & theirs.keys()
+        if same_values(np.sort(ours[name]), np.sort(theirs[name]))
+    ]
+    return all(
+        same_values(x[np.lexsort((x, a.values))], y[np.lexsort((y, b.values))])
+        for x, y in witnesses
+    )
+
+
+def different_rows(first: Named, second: Named) -> IncomparableModelsError:
+    sizes = [len(response_of(fit).values) for _, fit in (first, second)]
+    message = (
+        f"Models {first[0]!r} and {second[0]!r} were fitted to different rows "
+        f"({sizes[0]:,} and {sizes[1]:,} of them)."
+    )
+    if first[1].source.serial or second[1].source.serial:
+        return IncomparableModelsError(
+            f"{message} Models with different lags condition on different first observations. "
+            "Give AutoReg and ARDL one hold_back, trim each VAR's series to the same last rows, "
+            "or keep enforce_stationarity=True and the same trend components."
+        )
+    for (name, fit), (_, other) in ((first, second), (second, first)):
+        if gaps := _columns_with_gaps(fit, response_of(other).rows):
+            message += f" Model {name!r} lost rows to missing values in {listing(gaps)}."
+    return IncomparableModelsError(
+        f"{message} Fit every model to the same complete rows, as fit_models(formulas, data) does."
+    )
+
+
+def _columns_with_gaps(fit: Fit, rows: Any) -> list[str]:
+    frame = response_of(fit).frame
+    if not isinstance(frame, pd.DataFrame) or rows is None:
+        return []
+    used = frame.loc[frame.index.isin(rows), frame.columns.isin(words_in(fit.label))]
+    return list(used.columns[used.isna().any()])
