@@ -1,0 +1,1 @@
+"""Averages over a table: coefficients, predictions, effects, importance, bootstrap."""

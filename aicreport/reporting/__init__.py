@@ -1,0 +1,1 @@
+"""Methods and results text, plots and whole reports."""
