@@ -73,6 +73,7 @@ class Multinomial(Categorical):
 class Ordered(Categorical):
     extra = "thresholds"
     family = "ordinal"
+    implicit_intercept = True
     attempts = (
         {"disp": 0, "method": "bfgs", "maxiter": 500},
         {"disp": 0, "method": "nm", "maxiter": 10000},

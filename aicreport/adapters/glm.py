@@ -153,6 +153,22 @@ class Exponential(Regression):
         if self.likelihood == "penalised":
             self.lacks("standard errors, as it is penalised", "Average unpenalised fits.")
 
+    def r_squared(self) -> tuple[float, float]:
+        if not self.full.linear:
+            return math.nan, math.nan
+        return self.explained(self.full.deviance(self.mu), self.rank)
+
+    def explained(self, rss: Any, rank: Any) -> tuple[Any, Any]:
+        """R² and adjusted R² of this linear model, or of submodels of it."""
+        problem, centred = self.full, self.model.k_constant
+        y, weights, nobs = (
+            problem.y - problem.offset,
+            problem.weights * problem.counts,
+            problem.counts.sum(),
+        )
+        left = rss / (weights @ (y - centred * np.average(y, weights=weights)) ** 2)
+        return 1 - left, 1 - left * (nobs - centred) / (nobs - rank)
+
     def setting(self) -> Hashable:
         return repr(vars(self.full.family)), f"{np.log(self.full.weights).sum():.8g}"
 
@@ -278,15 +294,6 @@ class Glm(Exponential):
         if self.distribution.has_dispersion:  # Pearson's, as in R, without zero-weight rows
             dispersion = self.full.pearson(self.mu) / (self.full.counts.sum() - self.rank)
         return covariance * (dispersion / self.result.scale)
-
-    def r_squared(self) -> tuple[float, float]:
-        problem = self.full
-        if not problem.linear or problem.offset.any():
-            return math.nan, math.nan
-        centred, weights = self.model.k_constant, problem.weights * problem.counts
-        centre = np.average(problem.y, weights=weights) if centred else 0
-        unexplained = float(problem.deviance(self.mu) / (weights @ (problem.y - centre) ** 2))
-        return 1 - unexplained, 1 - unexplained * (problem.counts.sum() - centred) / self.df
 
     def endog(self) -> Array:
         if "trials" not in self.extras():

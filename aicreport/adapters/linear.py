@@ -113,14 +113,8 @@ class Linear(Exponential):
         if self.sigma is not None:
             self.lacks("independent rows, as its errors are correlated", "Use AICc or BIC.")
 
-    def r_squared(self) -> tuple[float, float]:
-        if self.sigma is not None:
-            return math.nan, math.nan
-        y, centred = self.outcome(), self.model.k_constant
-        centre = np.average(y, weights=self.weights) if centred else 0
-        unexplained = self.rss / np.average((y - centre) ** 2, weights=self.weights)
-        unexplained /= len(y) if self.weights is None else self.weights.sum()
-        return 1 - unexplained, 1 - unexplained * (len(y) - centred) / self.df
+    def explained(self, rss: Any, rank: Any) -> tuple[Any, Any]:
+        return super().explained(rss if self.sigma is None else rss * math.nan, rank)
 
     def setting(self) -> Hashable:
         return f"{self.whitening:.8g}"

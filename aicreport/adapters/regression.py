@@ -26,6 +26,7 @@ class Regression(Adapter):
 
     link = "identity"
     separation = ""
+    implicit_intercept = False  # thresholds or a baseline hazard take its place
     inverse_link: Any = None  # a statsmodels link, unless the link is the identity
     # Options of fit(), tried in turn until one reaches the maximum.
     attempts: Sequence[Mapping[str, Any]] = (
@@ -237,10 +238,13 @@ class Regression(Adapter):
         """The response as the model's constructor takes it."""
         return self.outcome()
 
+    def robust_options(self) -> dict[str, str]:
+        """The robust covariance that a refit can repeat: one that needs no further arrays."""
+        kind = getattr(self.result, "cov_type", "")
+        return {"cov_type": kind} if kind.upper().startswith("HC") else {}
+
     def recipe(self) -> Recipe:
-        robust = getattr(self.result, "cov_type", "")
-        errors = {"cov_type": robust} if robust.upper().startswith("HC") else {}
-        attempts = [{**attempt, **errors} for attempt in self.attempts]
+        attempts = [{**attempt, **self.robust_options()} for attempt in self.attempts]
         return Recipe(type(self.model), self.endog(), self.design.matrix, self.options(), attempts)
 
     def labelled_options(self) -> dict[str, Any]:
@@ -253,17 +257,24 @@ class Regression(Adapter):
             return self.without_predictors()
         names = [design.names[at] for at in positions]
         exog = pd.DataFrame(design.matrix[:, positions], self.row_labels(), names)
-        terms = dict.fromkeys(design.columns[at].term for at in positions)
-        right = " + ".join(term for term in terms if term != "Intercept") or "1"
-        left, _, whole = self.label().partition("~")
-        if "Intercept" not in terms and whole.replace(" ", "").startswith("0+"):
-            right = f"0 + {right}"
-        formula = design.formula_options(positions, f"{left.strip()} ~ {right}")
+        formula = design.formula_options(positions, self.submodel_formula(included))
         fit = self.recipe().fit(self.labelled_endog(), exog, self.labelled_options() | formula)
         if not formula:
             return fit
         fit.result.model.formula, fit.result.model.data.frame = formula["formula"], design.frame
         return read(fit.result)
+
+    def submodel_formula(self, included: Array) -> str:
+        columns = [self.design.columns[at] for at in np.flatnonzero(included)]
+        terms = list(dict.fromkeys(column.term for column in columns if column.factors))
+        if not self.implicit_intercept and all(column.factors for column in columns):
+            terms.insert(0, "0")
+        left, tilde, _ = self.label().partition("~")
+        return f"{left.strip() if tilde else self.response().name} ~ {' + '.join(terms) or '1'}"
+
+    def loglik_without_predictors(self) -> float | None:
+        """For a model that has no parameters left then, and so cannot be fitted."""
+        return None
 
     def without_predictors(self) -> Fit:
         raise UnsupportedModelError(

@@ -10,7 +10,7 @@ import numpy as np
 from statsmodels.genmod.families.links import Log
 
 from ..errors import FailedFitError
-from ..fit import Fit, Response
+from ..fit import Response
 from ..kernels import Array
 from ..kernels.problem import EDGE
 from ..source import NewData, Source
@@ -45,14 +45,14 @@ class RiskSets(Optimised):
             )
         return super().mean_and_gradient(new, theta)
 
-    def without_predictors(self) -> Fit:
-        loglik = self.loglik(np.zeros(len(self.theta)))
-        return replace(self.fit(), loglik=loglik, k=0, k_parts={}, result=None, source=Source())
+    def loglik_without_predictors(self) -> float:
+        return self.loglik(np.zeros(len(self.theta)))
 
 
 class Cox(RiskSets):
     kind = family = "Cox proportional hazards"
     link = "log hazard"
+    implicit_intercept = True
     ratio = "Hazard ratio"
     attempts = ({}, {"method": "bfgs", "maxiter": 1000})
 

@@ -1,0 +1,136 @@
+"""Fitting ARIMA models of one series reliably, whatever its units."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from statsmodels.tsa.arima.model import ARIMA
+from statsmodels.tsa.statespace.sarimax import SARIMAX
+from statsmodels.tsa.statespace.tools import diff
+
+from ..errors import AicReportError, FailedFitError
+from ..fit import Fit
+from ..kernels import Array
+from . import read
+from .maximum import climb
+
+Order = tuple[int, ...]  # p, q, P, Q
+
+
+class Estimate(NamedTuple):
+    name: str = ""
+    loglik: float = np.nan
+    k: float = 0
+    nobs: float = 0
+    cause: str = ""
+    params: Any = None
+
+
+class ArimaGrid:
+    def __init__(
+        self, y: Any, exog: Any, d: int, seasonal_d: int, period: int, constant: bool
+    ) -> None:
+        # Copies, because results are rebuilt from them later.
+        self.y, self.exog = (v.copy() if hasattr(v, "copy") else v for v in (y, exog))
+        self.d, self.seasonal_d, self.period, self.constant = d, seasonal_d, period, constant
+        try:
+            base = self.model((0, 0, 0, 0))
+            self.values = np.asarray(y, dtype=float).reshape(len(y))
+        except Exception as error:  # statsmodels has many classes of complaint
+            raise AicReportError(
+                f"y must be one numeric series, and exog must be complete and match it ({error})."
+            ) from error
+        changes = self.differenced(self.values)
+        self.size = np.count_nonzero(~np.isnan(changes))
+        self.unit = np.nanstd(changes) if self.size > 2 and not np.isinf(self.values).any() else 0
+        if not self.unit > 0:
+            raise AicReportError(
+                "After differencing, y is too short, constant or infinite. Check it."
+            )
+        self.regressors = base.exog
+        if base.exog is not None:
+            self.units = np.sqrt(np.mean(self.differenced(base.exog) ** 2, axis=0))
+            if not self.units.all():
+                raise AicReportError("Differencing reduces a column of exog to zero. Drop it.")
+
+    def differenced(self, values: Array) -> Array:
+        return diff(values, self.d, self.seasonal_d, self.period)
+
+    def orders(self, order: Order) -> dict[str, Any]:
+        p, q, seasonal_p, seasonal_q = order
+        seasonal = (seasonal_p, self.seasonal_d, seasonal_q, self.period)
+        return {"order": (p, self.d, q), "seasonal_order": seasonal}
+
+    def model(self, order: Order) -> Any:
+        trend = [0] * (self.d + self.seasonal_d) + [1] if self.constant else "n"
+        with warnings.catch_warnings(record=True):
+            warnings.simplefilter("ignore")
+            model = ARIMA(
+                self.y, self.exog, trend="c" if trend == [1] else trend, **self.orders(order)
+            )
+        # The approximate start assumes a series of modest size, so scale it with the series.
+        spread = np.nanmean(np.asarray(self.y, dtype=float) ** 2)
+        model.initialize_default(approximate_diffuse_variance=1e6 * max(spread, 1e-300))
+        return model
+
+    def estimate(self, order: Order) -> Estimate:
+        if (
+            sum(order) + (0 if self.regressors is None else self.regressors.shape[1]) + 2
+            > self.size
+        ):
+            return Estimate(cause="too few rows")
+        try:
+            with warnings.catch_warnings(record=True), np.errstate(all="ignore"):
+                warnings.simplefilter("ignore")
+                params = self._maximise(order)
+                fit = read(self.model(order).filter(params, cov_type="none"))
+        except (FailedFitError, np.linalg.LinAlgError):
+            return Estimate(cause="no convergence")
+        return Estimate(fit.label, fit.loglik, fit.k, fit.nobs, "", params)
+
+    def _maximise(self, order: Order) -> Array:
+        """Fit in standard units, where the optimiser's tolerances make sense."""
+        regressors = None if self.regressors is None else self.regressors / self.units
+        model = SARIMAX(
+            self.values / self.unit,
+            regressors,
+            concentrate_scale=True,
+            # Differencing first is much faster, but would spread any gaps.
+            simple_differencing=not np.isnan(self.values).any(),
+            **self.orders(order),
+        )
+        params = np.empty(0)
+        if model.k_params:
+            plain = np.zeros(model.k_params)
+            if model.k_exog:
+                seen = ~np.isnan(changes := self.differenced(self.values) / self.unit)
+                plain[: model.k_exog] = np.linalg.lstsq(
+                    self.differenced(regressors)[seen], changes[seen], rcond=None
+                )[0]
+            # ARMA likelihoods can have several peaks, so try two starts.
+            peaks = [peak for start in (None, plain) if (peak := _peak(model, start)) is not None]
+            if not peaks:
+                raise FailedFitError("no start led to a finite likelihood.")
+            best = model.untransform_params(max(peaks, key=model.loglike))
+            params = model.transform_params(
+                climb(lambda at: model.loglike(at, transformed=False), best)[1]
+            )
+        variance = model.filter(params, cov_type="none").scale * self.unit**2
+        if model.k_exog:
+            params[: model.k_exog] *= self.unit / self.units
+        return np.append(params, variance)
+
+    def result(self, order: Order, params: Array) -> Fit:
+        with warnings.catch_warnings(record=True):
+            warnings.simplefilter("ignore")
+            return read(self.model(order).smooth(params))
+
+
+def _peak(model: Any, start: Array | None) -> Array | None:
+    try:
+        params = model.fit(start, maxiter=500, disp=False, return_params=True)
+        return params if np.isfinite(model.loglike(params)) else None
+    except (np.linalg.LinAlgError, ValueError, IndexError):  # its own start can be invalid
+        return None

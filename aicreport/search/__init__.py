@@ -1,0 +1,1 @@
+"""All-subsets and ARIMA searches."""
