@@ -21,7 +21,7 @@ DISPLAY_ROWS = 70
 class Result:
     """A result that describes itself as a `Table`, and so has every format."""
 
-    topic = ""  # names its templates for the methods and results text
+    topic: str  # names its templates for the methods and results text
     options: Options = {}
 
     def describe(self) -> Table:

@@ -38,11 +38,21 @@ class Field:
 
     header: str
     values: Callable[[int], Any]
-    # Or "count", "weight", "ratio", "estimate", "text", "mark", or "written" for ready numbers.
+    # Or "count", "weight", "ratio", "estimate", "text" or "mark".
     kind: str = "number"
     digits: int = 2
     legend: str = ""  # what the header stands for
     console: str = ""  # the header in plain text, if it differs
+    # For a column whose rows differ in kind: takes the values and the user's digits, if any.
+    write: Callable[[Any, int | None], list[str]] | None = None
+
+    def cells(self, n_rows: int, digits: int | None, first: int = 0) -> list[str]:
+        values = self.values(n_rows)[first:]
+        if self.write:
+            return self.write(values, digits)
+        return write_cells(
+            values, self.kind, self.digits if digits is None else digits, digits is not None
+        )
 
 
 def field_of(header: str, values: Any, kind: str = "number", digits: int = 2, **more: str) -> Field:
@@ -124,10 +134,7 @@ def lay_out(table: Table, options: Options, most_rows: int = MOST_ROWS) -> Layou
         aligns=[
             {"text": "left", "mark": "center"}.get(each.kind, "right") for each in fields.values()
         ],
-        columns=[
-            write_cells(each.values(n_rows), each.kind, digits.get(key, each.digits), key in digits)
-            for key, each in fields.items()
-        ],
+        columns=[each.cells(n_rows, digits.get(key)) for key, each in fields.items()],
         title=tidy(table.title),
         caption=tidy(options.get("caption", table.title) or ""),
         label=tidy(options.get("label") or ""),
@@ -175,7 +182,7 @@ def write_cells(values: Any, kind: str, digits: int, exact: bool = False) -> lis
     """Write a column with one number of decimals throughout, so that its points align."""
     if kind == "mark":
         return ["+" if value else "" for value in values]
-    if kind in ("text", "written"):
+    if kind == "text":
         return [tidy(value) for value in values]
     numbers = np.asarray(values, dtype=float)
     if kind == "count" and np.all(numbers[~np.isnan(numbers)] % 1 == 0):

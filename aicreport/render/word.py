@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import import_extra
 from .engine import render
-from .escape import word_runs
+from .escape import plain, word_runs
 from .formats import fit_to_page
 from .table import Layout
 
@@ -78,6 +78,21 @@ def add_table(document: Any, table: Layout) -> None:
     notes.paragraph_format.space_before = Pt(4)
     for run in notes.runs:
         run.font.size = Pt(9)
+
+
+def add_figure(document: Any, picture: io.BytesIO, caption: str) -> None:
+    shape = document.add_picture(picture)
+    shape._inline.docPr.set("descr", plain(caption))  # for screen readers
+    layout = document.paragraphs[-1].paragraph_format
+    layout.alignment, layout.keep_with_next = 1, True
+    add_paragraph(document, caption, "Caption")
+
+
+def add_reference(document: Any, reference: str) -> None:
+    from docx.shared import Pt
+
+    layout = add_paragraph(document, reference).paragraph_format
+    layout.left_indent, layout.first_line_indent, layout.space_after = Pt(18), Pt(-18), Pt(3)
 
 
 def _runs(size: int) -> Callable[[str, bool], str]:

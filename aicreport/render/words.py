@@ -68,3 +68,7 @@ def ratio(value: float) -> str:
 
 def percent(level: float) -> str:
     return f"{100 * level:.10g}%"
+
+
+def probability(value: float) -> str:
+    return "<0.001" if value < 0.0005 else f"{value:.3f}"

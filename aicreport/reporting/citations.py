@@ -75,3 +75,27 @@ def bibtex_entry(key: str) -> str:
         fields["edition"] = "2nd"
     lines = ",\n".join(f"  {name} = {{{text}}}" for name, text in fields.items())
     return f"@{kind}{{{key},\n{lines}\n}}\n"
+
+
+def csl_entry(key: str) -> dict[str, Any]:
+    """The work as a Quarto document's header lists it."""
+    work = works()[key]
+    names = [
+        dict(zip(("family", "given"), name.split(", "), strict=True)) for name in work["authors"]
+    ]
+    kinds = {"article": "article-journal", "book": "book", "inproceedings": "paper-conference"}
+    entry = {
+        "id": key,
+        "type": kinds[work["type"]],
+        "author": names,
+        "issued": {"year": work["year"]},
+    }
+    spelt = {
+        "journal": "container-title",
+        "booktitle": "container-title",
+        "pages": "page",
+        "doi": "DOI",
+        "address": "publisher-place",
+    }
+    rest = work.keys() - {"type", "authors", "year"}
+    return entry | {spelt.get(name, name): work[name] for name in sorted(rest)}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -34,7 +35,7 @@ def method_facts(table: SelectionTable) -> dict[str, Any]:
         "criterion": ranking.criterion,
         "name": tidy(ranking.criterion.name),
         "details": ranking.details,
-        "size": ranking.details.get("candidates", len(scores["value"])),
+        "size": ranking.details.get("candidates", len(scores["value"])) or math.inf,
         "kinds": Counter(tidy(fit.kind) for fit in fits),
         "likelihoods": {fit.likelihood for fit in fits},
         "has_fits": bool(fits),

@@ -31,7 +31,9 @@ HELPERS = {name: value for name, value in vars(words).items() if callable(value)
 def as_results(results: Sequence[Any]) -> list[Result]:
     if not results:
         raise AicReportError("There is nothing to describe. Pass a table, and any other results.")
-    return [each if isinstance(each, Result) else as_table(each) for each in results]
+    given = [each if isinstance(each, Result) else as_table(each) for each in results]
+    every = [each for result in given for each in (result, *getattr(result, "companions", ()))]
+    return list({id(each): each for each in every}.values())
 
 
 def table_of(result: Result) -> SelectionTable | None:
