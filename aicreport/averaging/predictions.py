@@ -52,6 +52,7 @@ class AveragedPredictions(Averaged):
             }
         fields |= self.estimate_fields()
         what = "difference in" if effect else "forecasts of" if self.forecast else "predictions of"
+        what = "means of" if self.topic == "means" else what
         title = f"Model-averaged {what} {self.response}{' (link scale)' * (self.scale == 'link')}"
         return Table(title, fields, len(self), list(fields), self.common_notes())
 
@@ -110,9 +111,7 @@ def modavg_pred(
        estimate   se  lower  upper
     0      79.5  1.9   75.8   83.2
     """
-    new = NewData(
-        _as_frame(newdata), choose("scale", scale, ("response", "link")), offset, exposure
-    )
+    new = NewData(as_frame(newdata), choose("scale", scale, ("response", "link")), offset, exposure)
     return _predict(as_table(table), new, interval_options(level, interval))
 
 
@@ -146,14 +145,14 @@ def modavg_effect(
     >>> ar.modavg_effect(fits, {"smoke": [1, 0]}).to_frame()["estimate"].round().tolist()
     [-261.0]
     """
-    frame = _as_frame(newdata)
+    frame = as_frame(newdata)
     if len(frame) != 2:
         raise AicReportError(f"newdata needs two rows, one for each group; it has {len(frame)}.")
     new = NewData(frame, choose("scale", scale, ("response", "link")), offset, exposure, True)
     return _predict(as_table(table), new, interval_options(level, interval))
 
 
-def _as_frame(newdata: Any) -> pd.DataFrame:
+def as_frame(newdata: Any) -> pd.DataFrame:
     if isinstance(newdata, Integral):
         return pd.DataFrame(
             index=pd.RangeIndex(1, whole("newdata", newdata, 1, 10_000) + 1, name="step")

@@ -46,20 +46,26 @@ def row_counts(fit: Fit, size: int) -> Array:
     return extras.get("frequency weights", np.ones(size))
 
 
-def sandwich_trace(fit: Fit) -> float:
-    """tr(J⁻¹K), with J the observed information of what was maximised and K the scores' scatter."""
+def whitened_scores(fit: Fit) -> Array:
+    """Each row's scores, in parameters for which the observed information is the identity."""
     scores, information = fit.source.derivatives()
-    counts = row_counts(fit, len(scores))
     if not (np.isfinite(scores).all() and np.isfinite(information).all()):
         fit.source.lacks("finite derivatives at its estimates", "Use AICc or EIC.")
     size = np.sqrt(np.abs(np.diag(information)))
     size[size == 0] = 1
-    scores = (scores - np.average(scores, axis=0, weights=counts)) / size
+    counts = row_counts(fit, len(scores))
+    scores = scores - counts @ scores / counts.sum()  # a penalty shifts their mean from 0
     values, vectors = np.linalg.eigh(information / np.outer(size, size))
     if values.min(initial=0) < -1e-6:
         fit.source.lacks("positive definite Hessian, as it lies on a boundary", "Use AICc or EIC.")
     kept = values > 1e-12  # the others are aliased columns
-    return float(counts @ (scores @ vectors[:, kept]) ** 2 @ (1 / values[kept]))
+    return scores @ (vectors[:, kept] / np.sqrt(values[kept]) / size[:, None])
+
+
+def sandwich_trace(fit: Fit) -> float:
+    """tr(J⁻¹K): J is the information of what was maximised, and K the scatter of the scores."""
+    scores = whitened_scores(fit)
+    return float(row_counts(fit, len(scores)) @ np.einsum("ij,ij->i", scores, scores))
 
 
 def leave_one_out_optimism(fit: Fit) -> float:

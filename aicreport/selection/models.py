@@ -159,13 +159,13 @@ class ModelSet:
         yield Block(estimate, variance, self.degrees(at), inflation)
 
     def prediction_blocks(self, at: Array, new: NewData) -> Iterator[Block]:
-        self._require_one_scale(at, new.scale)
+        self.require_one_scale(at, new.scale)
         found = list(self.each(at, "predict", new))
         estimate = np.array([each.estimate for each in found])
         variance = np.array([each.variance for each in found])
         yield Block(estimate, variance, self.degrees(at), index=found[0].index)
 
-    def _require_one_scale(self, at: Array, scale: str) -> None:
+    def require_one_scale(self, at: Array, scale: str) -> None:
         first, *others = at.tolist()
         ours = self.fit(first).source
         for other in others:

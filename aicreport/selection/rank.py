@@ -144,7 +144,7 @@ def inflation_of(c_hat: float) -> float:
     return max(float(c_hat), 1.0)
 
 
-def require_rankable(fit: Fit, criterion: Criterion, c_hat: float) -> None:
+def require_rankable(fit: Any, criterion: Criterion, c_hat: float) -> None:
     if fit.likelihood != criterion.needs:
         require_likelihood(fit)
     if c_hat != 1 and fit.family not in ("", "Poisson", "binomial"):

@@ -15,7 +15,7 @@ from ..fit import Fit
 from ..kernels import Array
 from ..render.escape import plain
 from ..render.result import Result
-from ..render.table import Table, select, write_cells
+from ..render.table import Table, select
 from .criteria import Criterion, weights_of
 from .display import describe
 from .models import ModelSet
@@ -136,8 +136,8 @@ class SelectionTable(Result):
         """One cell as the table prints it, for use in a sentence; the best model's by default."""
         table, row = self.describe(), 0 if model is None else self.row_of(model)
         each = table.fields[select(table, [column])[-1]]
-        decimals = each.digits if digits is None else whole("digits", digits, 0, 15)
-        return plain(write_cells(each.values(row + 1)[row:], each.kind, decimals)[0])
+        decimals = None if digits is None else whole("digits", digits, 0, 15)
+        return plain(each.cells(row + 1, decimals, row)[0])
 
     @cached_property
     def extends_better(self) -> Array:
