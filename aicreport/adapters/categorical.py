@@ -14,7 +14,7 @@ from ..kernels import Array
 from ..kernels.problem import EDGE
 from ..source import NewData
 from .design import Design
-from .glm import SEPARATED
+from .exponential import SEPARATED
 from .likelihood import Optimised
 
 

@@ -17,7 +17,7 @@ from ..kernels.families import gaussian_loglik
 from ..kernels.least_squares import basis_of
 from ..kernels.problem import is_rounding
 from ..source import Coefficients, Prediction, Source
-from .glm import EXACT_FIT
+from .exponential import EXACT_FIT
 from .maximum import climb, require_maximum
 from .series import Series
 from .statespace import differencing_label

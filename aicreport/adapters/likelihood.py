@@ -14,7 +14,7 @@ from ..source import NewData
 from . import NO_LIKELIHOOD
 from .base import is_whole
 from .design import Design
-from .glm import link_name
+from .exponential import link_name
 from .maximum import SHORTFALL, climb, require_maximum
 from .regression import Regression
 

@@ -15,7 +15,7 @@ from ..kernels import Array
 from ..kernels.families import Gaussian, gaussian_loglik
 from ..kernels.least_squares import basis_of
 from ..kernels.problem import Problem, is_rounding
-from .glm import EXACT_FIT, Exponential
+from .exponential import EXACT_FIT, Exponential
 from .maximum import SHORTFALL, require_maximum
 
 

@@ -17,7 +17,8 @@ from ..kernels.problem import Problem
 from ..source import Coefficients, NewData, Source
 from .base import codes_of
 from .design import Design, numeric_column
-from .glm import EXACT_FIT, Glm
+from .exponential import EXACT_FIT
+from .glm import Glm
 from .maximum import require_maximum
 from .recipe import Recipe
 from .regression import Regression

@@ -15,8 +15,8 @@ from ..kernels import Array
 from ..kernels.problem import EDGE
 from ..source import NewData, Source
 from .base import codes_of
+from .exponential import SEPARATED
 from .foreign import partial_likelihood
-from .glm import SEPARATED
 from .likelihood import Optimised
 from .recipe import Recipe
 

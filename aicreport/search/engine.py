@@ -12,7 +12,7 @@ from ..selection.models import Block
 from ..source import NewData
 from .space import Space
 
-CAUSES = ("", "separation", "no convergence", "too few rows", "an exact fit")
+CAUSES = ("", "separation", "no convergence", "too few rows", "an exact fit", "no coefficients")
 
 
 class Scores(NamedTuple):

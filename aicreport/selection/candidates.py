@@ -32,11 +32,18 @@ def gather(models: Any, nobs: float | None = None) -> tuple[list[str], list[Fit]
         pairs = [(str(name), _read(str(name), result)) for name, result in models.items()]
     else:
         results = list(models) if isinstance(models, Iterable) else [models]
-        fits = [_read(f"number {at + 1}", result) for at, result in enumerate(results)]
+        fits = [_read(_provisional_name(result, at), result) for at, result in enumerate(results)]
         pairs = list(zip(_labels(fits), fits, strict=True))
     names = [name for name, _ in pairs]
     require_names(names)
     return names, [fit for _, fit in pairs]
+
+
+def _provisional_name(result: Any, position: int) -> str:
+    """A name for errors that arise before a listed model has its label."""
+    inner = getattr(result, "__dict__", {}).get("_results", result)
+    formula = getattr(getattr(inner, "model", None), "formula", None)
+    return formula if isinstance(formula, str) else f"number {position + 1}"
 
 
 def _read(name: str, result: Any) -> Fit:

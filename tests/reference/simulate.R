@@ -1,0 +1,26 @@
+# Writes simulated.csv: one response for each kind of model, with ties, groups and weights.
+set.seed(20)
+n <- 120
+d <- data.frame(x = rnorm(n), z = rnorm(n), f = sample(c("a", "b", "c"), n, TRUE), g = rep(1:20, each = 6))
+eta <- 0.5 * d$x - 0.3 * d$z
+d$w <- runif(n, 0.5, 2)
+d$w0 <- ifelse(seq_len(n) %% 24 == 0, 0, d$w)
+d$freq <- sample(1:3, n, TRUE)
+d$y <- 10 + eta + rnorm(20)[d$g] + 0.6 * rnorm(20)[d$g] * d$x + rnorm(n)
+d$pos <- rgamma(n, 4, 4 / exp(1 + eta / 2))
+d$count <- rpois(n, d$w * exp(1 + eta))
+d$over <- rnbinom(n, 2, mu = exp(1.5 + eta))
+d$zeros <- d$over * rbinom(n, 1, 0.7)
+d$rain <- d$pos * rbinom(n, 1, 0.8)
+d$binary <- rbinom(n, 1, plogis(2 * eta))
+d$trials <- sample(4:12, n, TRUE)
+d$wins <- rbinom(n, d$trials, plogis(eta))
+d$share <- rbeta(n, 8 * plogis(eta), 8 * plogis(-eta))
+d$grade <- findInterval(2 * eta + rlogis(n), c(-1, 0, 1.2))
+d$time <- ceiling(rexp(n, exp(eta)) * 10)
+d$event <- rbinom(n, 1, 0.75)
+d$ar <- 5 + as.numeric(arima.sim(list(ar = 0.6, ma = 0.3), n)) + 0.5 * d$x
+d$walk <- 50 + cumsum(rnorm(n)) + rnorm(n)
+numbers <- sapply(d, is.double)
+d[numbers] <- round(d[numbers], 5)
+write.csv(d, "simulated.csv", row.names = FALSE, quote = FALSE)
