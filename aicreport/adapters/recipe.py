@@ -54,7 +54,9 @@ class Recipe:
                 model = self.model_class(endog, exog if exog.shape[1] else None, **options)
             except (ValueError, TypeError, AttributeError) as error:
                 cause = "no convergence" if exog.shape[1] else "no coefficients"
-                raise FailedFitError(f"statsmodels could not set it up ({error}).", cause) from error
+                raise FailedFitError(
+                    f"statsmodels could not set it up ({error}).", cause
+                ) from error
         return fit_to_maximum(model, self.attempts_for(model))
 
     def attempts_for(self, model: Any) -> Sequence[Mapping[str, Any]]:

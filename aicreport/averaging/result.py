@@ -64,7 +64,7 @@ class Averaged(Result):
     def digits(self) -> int:
         return decimals_for(self.values.se)
 
-    def written(self, row: int) -> str:
+    def written(self, row: int, named: bool = True) -> str:
         """One estimate and its interval, as a sentence gives them."""
         values = self.values
         digits = decimals_for([(values.upper[row] - values.lower[row]) / 4])
@@ -72,7 +72,8 @@ class Averaged(Result):
             write_number(part[row], digits, True)
             for part in (values.estimate, values.lower, values.upper)
         )
-        return f"{estimate} ({percent(self.level)} {self.interval_name} {lower} to {upper})"
+        kind = f"{percent(self.level)} {self.interval_name} " * named
+        return f"{estimate} ({kind}{lower} to {upper})"
 
     @property
     def interval_name(self) -> str:

@@ -32,8 +32,9 @@ def to_text(table: Layout) -> str:
         disable_numparse=True,
     )
     heading = escape.plain(table.caption) + ":" if table.caption else ""
-    remarks = escape.plain(" ".join(table.remarks)).replace("ĉ", "c-hat")
-    notes = textwrap.fill(remarks, 79, break_on_hyphens=False, break_long_words=False)
+    remarks = (escape.plain(remark).replace("ĉ", "c-hat") for remark in table.remarks)
+    wrapper = textwrap.TextWrapper(88, break_on_hyphens=False, break_long_words=False)
+    notes = "\n".join(map(wrapper.fill, remarks))
     return "\n\n".join(filter(None, [heading, body, notes]))
 
 

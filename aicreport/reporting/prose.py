@@ -76,7 +76,10 @@ def methods_text(*results: Any, citations: str | None = None, templates: Any = N
     described = as_results(results)
     # One paragraph for each ranking, with whatever was computed from it.
     paragraphs: dict[int, list[str]] = {}
+    applied = {id(table.ranking.c_hat) for r in described if (table := table_of(r)) is not None}
     for result in described:
+        if id(result) in applied:  # its table's paragraph says how it was estimated
+            continue
         table = table_of(result)
         sentences = paragraphs.setdefault(id(table.ranking) if table is not None else 0, [])
         sentences += _methods_of(result, table, templates)

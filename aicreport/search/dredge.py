@@ -86,7 +86,9 @@ def dredge(
     top = None if top is None else whole("top", top)
     with naming("global"):
         adapter, example = _read_global(global_fit, chosen, c_hat)
-    space = Space(adapter.design.columns, adapter.design.matrix, fixed, max_terms, subset)
+    space = Space(
+        adapter.design.columns, adapter.design.matrix, adapter.label(), fixed, max_terms, subset
+    )
     engine = _engine(adapter, space)
     limit = engine.most_models if max_models is None else whole("max_models", max_models)
     details: dict[str, Any] = {"search": "subsets", "space": space, "global": adapter.label()}

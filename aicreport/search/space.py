@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from numbers import Real
@@ -26,13 +27,14 @@ class Space:
         self,
         columns: Sequence[Column],
         design: Array,
+        formula: str,
         fixed: Any,
         max_terms: int | None,
         subset: Any,
     ) -> None:
         self.columns = list(columns)
         terms = Holdings(self.columns, np.ones((0, len(columns)), bool)).terms()[0]
-        self.terms = sorted(terms, key=lambda term: len(term.factors))
+        self.terms = sorted(terms, key=lambda term: (len(term.factors), _place(term, formula)))
         self.names = [term.term for term in self.terms]
         size, slots = len(terms), {term.factors: at for at, term in enumerate(self.terms)}
         self.term_of = np.array([slots.get(column.factors, -1) for column in columns], int)
@@ -142,6 +144,13 @@ class Space:
             )
         except TimeoutError:
             return None
+
+
+def _place(term: Column, formula: str) -> int:
+    """Where a term was typed, since patsy moves factors to the front."""
+    pattern = rf"(?<![\w(]){re.escape(term.term.replace(' ', ''))}(?![\w(])"
+    typed = re.search(pattern, formula.rpartition("~")[2].replace(" ", ""))
+    return typed.start() if typed else len(formula)
 
 
 def _conditions(subset: Any) -> tuple[list[Callable[[frozenset[str]], Any]], float | None]:

@@ -173,7 +173,7 @@ def _term_fields(table: SelectionTable, taken: Mapping[str, Field]) -> dict[str,
         return models.holdings(table.positions[:n] if models.searched else table.positions).held[:n]
 
     fields = {}
-    for span in widths.values():
+    for span in sorted(widths.values(), key=lambda span: len(columns[span[0]].factors)):
         column = columns[span[0]]
         name = column.part + column.term
         each = Field(name, lambda n, span=span: held(n)[:, span].any(1), "mark")  # type: ignore[misc]
@@ -253,7 +253,7 @@ def model_notes(table: SelectionTable) -> list[str]:
 
 
 def rule_clause(rule: Rule, ranking: Ranking) -> str:
-    """The words that follow "the models"."""
+    """The words that follow "the three"."""
     delta = f"Δ{ranking.criterion.name}"
     if rule.kind in ("raw", "cum_weight"):
         return f"in the {percent(rule.value)} confidence set (by cumulative weight)"
@@ -264,7 +264,7 @@ def rule_clause(rule: Rule, ranking: Ranking) -> str:
     return {
         "head": "ranked highest",
         "names": "chosen by name",
-        "nesting": "that do not merely add parameters to a better-ranked model",
+        "nesting": f"that {'does' if rule.kept == 1 else 'do'} not merely extend a better-ranked model",
     }[rule.kind]
 
 
@@ -280,7 +280,7 @@ def rule_notes(rules: Sequence[Rule], ranking: Ranking) -> list[str]:
         if any(r.renormalised for r in cuts) and not cuts[-1].renormalised:
             weights = "not renormalised after the last step"
         found.append(
-            f"Only models {clauses} are kept ({cuts[-1].kept:,} of {cuts[0].out_of:,}); weights "
-            f"are {weights}."
+            f"Of {cuts[0].out_of:,} models, the table keeps the {cuts[-1].kept:,} {clauses}; "
+            f"weights are {weights}."
         )
     return found
