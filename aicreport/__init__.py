@@ -1,78 +1,48 @@
 """Model selection and averaging for statsmodels, from fitted models to a finished paper."""
 
-from . import datasets
-from .adapters import as_fit
-from .adapters.draws import Draws
-from .adapters.fitting import fit_models
-from .averaging.bootstrap import boot_wt
-from .averaging.coefficients import modavg, modavg_shrink
-from .averaging.focused import fictab
-from .averaging.groups import mult_comp
-from .averaging.importance import importance
-from .averaging.predictions import modavg_effect, modavg_pred
-from .averaging.side_by_side import coef_table
-from .errors import AicReportError, AicReportWarning, IncomparableModelsError, UnsupportedModelError
-from .fit import Fit
-from .reporting.document import Report, report
-from .reporting.plots import (
-    plot_coefficients,
-    plot_importance,
-    plot_predictions,
-    plot_terms,
-    plot_weights,
-)
-from .reporting.prose import methods_text, results_text
-from .reporting.text import Text, bibtex
-from .search.arima import dredge_arima
-from .search.dredge import dredge
-from .selection.evidence import confset, evidence
-from .selection.nested_tests import ftest, lrtest
-from .selection.overdispersion import c_hat
-from .selection.rank import aictab, bictab, ictab
-from .selection.table import SelectionTable
-from .selection.vuong import vuong
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
-__all__ = [
-    "AicReportError",
-    "AicReportWarning",
-    "Draws",
-    "Fit",
-    "IncomparableModelsError",
-    "Report",
-    "SelectionTable",
-    "Text",
-    "UnsupportedModelError",
-    "aictab",
-    "as_fit",
-    "bibtex",
-    "bictab",
-    "boot_wt",
-    "c_hat",
-    "coef_table",
-    "confset",
-    "datasets",
-    "dredge",
-    "dredge_arima",
-    "evidence",
-    "fictab",
-    "fit_models",
-    "ftest",
-    "ictab",
-    "importance",
-    "lrtest",
-    "methods_text",
-    "modavg",
-    "modavg_effect",
-    "modavg_pred",
-    "modavg_shrink",
-    "mult_comp",
-    "plot_coefficients",
-    "plot_importance",
-    "plot_predictions",
-    "plot_terms",
-    "plot_weights",
-    "report",
-    "results_text",
-    "vuong",
-]
+
+# Each module loads on first use, which keeps the import quick. __init__.pyi lists the same names.
+_MODULES = {
+    "adapters": "as_fit",
+    "adapters.draws": "Draws",
+    "adapters.fitting": "fit_models",
+    "averaging.bootstrap": "boot_wt",
+    "averaging.coefficients": "modavg modavg_shrink",
+    "averaging.focused": "fictab",
+    "averaging.groups": "mult_comp",
+    "averaging.importance": "importance",
+    "averaging.predictions": "modavg_effect modavg_pred",
+    "averaging.side_by_side": "coef_table",
+    "errors": "AicReportError AicReportWarning IncomparableModelsError UnsupportedModelError",
+    "fit": "Fit",
+    "reporting.document": "Report report",
+    "reporting.plots": "plot_coefficients plot_importance plot_predictions plot_terms plot_weights",
+    "reporting.prose": "methods_text results_text",
+    "reporting.text": "Text bibtex",
+    "search.arima": "dredge_arima",
+    "search.dredge": "dredge",
+    "selection.evidence": "confset evidence",
+    "selection.nested_tests": "ftest lrtest",
+    "selection.overdispersion": "c_hat",
+    "selection.rank": "aictab bictab ictab",
+    "selection.table": "SelectionTable",
+    "selection.vuong": "vuong",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+__all__ = ["datasets", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'aicreport' has no attribute {name!r}")
+    module = import_module(f".{_HOMES.get(name, name)}", __name__)
+    globals()[name] = getattr(module, name, module)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

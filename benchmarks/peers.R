@@ -31,7 +31,7 @@ job <- switch(arguments[1],
     function() leaps::regsubsets(x, d$y, nbest = 100, nvmax = ncol(x), really.big = TRUE)
   },
   gic = { fits <- fit_all("lm"); function() model.sel(fits, rank = AIC, rank.args = list(k = 3)) },
-  loo.linear = { fits <- fit_all("lm"); function() sapply(fits, MuMIn::loo) },
+  loo.linear = { fits <- fit_all("lm"); function() sapply(fits, MuMIn::loo, type = "loglik") },
   loo = { found <- draws(); function() loo::loo_compare(lapply(found, loo::loo, r_eff = 1)) },
   waic = { found <- draws(); function() loo::loo_compare(lapply(found, loo::waic)) },
   qic = {

@@ -232,6 +232,7 @@ def criteria():
         small, large = seconds(job), seconds(larger[name][0])
         if peer:
             versus(name, small, peer[2], r_seconds(peer[0], data, peer[1]), 2)
+        if peer and peer[0] != "loo.linear":  # MuMIn's loo takes many minutes at 10,000 rows
             versus("… 10,000 rows", large, peer[2], r_seconds(peer[0], tall, peer[1]), 2)
         else:
             growth(f"{name}, 10,000 rows", small, large)

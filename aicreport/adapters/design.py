@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Hashable, Sequence
 from functools import cached_property
@@ -187,4 +186,4 @@ def numeric_column(frame: pd.DataFrame, name: Any, fitted: Any = None) -> Array:
 
 
 def tidy_formula(formula: Any) -> str:
-    return re.sub(r"\s+", " ", formula).strip() if isinstance(formula, str) else ""
+    return " ".join(formula.split()) if isinstance(formula, str) else ""

@@ -52,9 +52,19 @@ class Quantile(Regression):
         total = self.losses(self.theta).sum()
         if total <= 1e-9 * np.abs(self.outcome() - self.outcome().mean()).sum():
             raise FailedFitError(EXACT_FIT, "an exact fit")
-        shortfall = len(self.outcome()) * math.log(total / self._least_loss())
-        require_maximum(shortfall, fix="Refit with a larger max_iter, or rescale the response.")
+        if not self._has_settled(total / len(self.outcome())):
+            shortfall = len(self.outcome()) * math.log(total / self._least_loss())
+            require_maximum(
+                shortfall, fix="Refit with a larger max_iter, or rescale its variables."
+            )
         return self.pointwise().sum(), {"coefficients": self.rank, "scale parameter": 1}
+
+    def _has_settled(self, mean_loss: float) -> bool:
+        """statsmodels' tolerances are absolute, so they hold only in ordinary units."""
+        steps = self.result.history["params"]
+        if len(steps) < 2 or mean_loss < 1e-2:
+            return False
+        return np.abs(self.design.matrix @ (steps[-1] - steps[-2])).max() < 3e-5 * mean_loss
 
     def _least_loss(self) -> float:
         """By linear programming, since statsmodels' iterations can stop early without saying."""

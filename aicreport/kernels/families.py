@@ -110,6 +110,8 @@ class Binomial(Family):
         from scipy.special import gammaln
 
         trials = precision
+        if np.all(trials == 1):
+            return np.zeros_like(trials)
         ways = gammaln(trials + 1) - gammaln(trials * y + 1) - gammaln(trials * (1 - y) + 1)
         return ways + trials * (_log_ratio(y, 1.0) + _log_ratio(1 - y, 1.0))
 

@@ -20,7 +20,12 @@ def lengths_of(matrix: Array) -> Array:
 
 def basis_of(design: Array) -> Array:
     """An orthonormal basis of the columns. Its width is the rank, whatever their units."""
-    left, singular, _ = np.linalg.svd(design / lengths_of(design), full_matrices=False)
+    products = design.T @ design
+    lengths = np.sqrt(np.where(np.diag(products) > 0, np.diag(products), 1.0))
+    values, vectors = np.linalg.eigh(products / np.outer(lengths, lengths))
+    if values.min(initial=1) > 1e-3:  # far from collinear, so cross-products lose nothing
+        return design @ (vectors / np.sqrt(values) / lengths[:, None])
+    left, singular, _ = np.linalg.svd(design / lengths, full_matrices=False)
     return left[:, singular > ALIASED]
 
 

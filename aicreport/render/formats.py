@@ -18,19 +18,30 @@ PAGE_WIDTH = 72
 NARROWEST_TEXT = 22
 
 
-def to_text(table: Layout) -> str:
+def _grid(rows: list[tuple[str, ...]], headers: list[str], aligns: list[str], style: str) -> str:
+    """tabulate lays out the header and one row of the greatest widths, and the rest follow it.
+
+    Giving it every row takes several times as long.
+    """
     from tabulate import tabulate
 
-    def ascii_minus(text: str) -> str:
-        return re.sub(r"^−", "-", escape.plain(text), flags=re.MULTILINE)
+    widths = [max(1, *map(len, cells)) for cells in zip(*rows, strict=True)]
+    widest = [["x" * width for width in widths]]
+    head, _, line = tabulate(
+        widest, headers, style, colalign=aligns, disable_numparse=True
+    ).rpartition("\n")
+    sides = {"left": "<", "center": "^", "right": ">"}
+    slots = (f"{{:{sides[align]}{width}}}" for align, width in zip(aligns, widths, strict=True))
+    pattern = re.sub("x+", lambda _: next(slots), line)
+    return "\n".join([head, *(pattern.format(*row).rstrip() for row in rows)])
 
-    body = tabulate(
-        table.rows(ascii_minus),
-        [escape.plain(header) for header in table.console_headers],
-        tablefmt="plain",
-        colalign=table.aligns,
-        disable_numparse=True,
-    )
+
+def to_text(table: Layout) -> str:
+    def ascii_minus(text: str) -> str:
+        return re.sub(r"^(\(?)−(?=\d)", r"\1-", escape.plain(text), flags=re.MULTILINE)
+
+    headers = [escape.plain(header) for header in table.console_headers]
+    body = _grid(table.rows(ascii_minus), headers, table.aligns, "plain")
     heading = escape.plain(table.caption) + ":" if table.caption else ""
     remarks = (escape.plain(remark).replace("ĉ", "c-hat") for remark in table.remarks)
     wrapper = textwrap.TextWrapper(88, break_on_hyphens=False, break_long_words=False)
@@ -39,13 +50,11 @@ def to_text(table: Layout) -> str:
 
 
 def to_markdown(table: Layout) -> str:
-    from tabulate import tabulate
-
     rows = table.rows(escape.markdown)
     if table.bold_first:
         rows[0] = tuple(f"**{cell}**" if cell else cell for cell in rows[0])
     headers = [escape.markdown(header) for header in table.headers]
-    body = tabulate(rows, headers, tablefmt="pipe", colalign=table.aligns, disable_numparse=True)
+    body = _grid(rows, headers, table.aligns, "pipe")
     label = f"{{#{escape.identifier(table.label)}}}" if table.label else ""
     caption = " ".join(filter(None, [escape.markdown(table.caption), label]))
     notes = escape.markdown_paragraph(escape.markdown(" ".join(table.notes)))

@@ -84,7 +84,7 @@ class NewtonSolver(Refitter):
     def __init__(self, adapter: Any, space: Space) -> None:
         super().__init__(adapter)
         problem: Problem = adapter.full
-        self.batch = int(np.clip(2**20 // len(problem.y), 128, 1024))
+        self.batch = 512
         # Centring mixes each column only with the intercept, so it holds for every subset.
         intercept = np.flatnonzero(space.term_of < 0)[:1]
         self.basis = np.eye(len(space.term_of))

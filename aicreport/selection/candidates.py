@@ -47,8 +47,11 @@ def _provisional_name(result: Any, position: int) -> str:
 
 
 def _read(name: str, result: Any) -> Fit:
-    with naming(name):
+    try:
         return read(result)
+    except AicReportError:
+        with naming(name):
+            raise
 
 
 def _labels(fits: Sequence[Fit]) -> list[str]:

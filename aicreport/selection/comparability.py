@@ -151,6 +151,8 @@ def _paired_values(first: Named, second: Named, at: int, comparison: Comparison)
     a, b = response_of(first[1]), response_of(second[1])
     order = pair_rows(first, second)
     values = b.values if order is None else b.values[order]
+    if not (a.extras or b.extras or order is not None) and same_values(a.values, values):
+        return a.values
     extras = {name: v if order is None else v[order] for name, v in b.extras.items()}
     # Counts are the same data whether or not a model knows their upper limit.
     ignored = set() if a.categorical and b.categorical else {"trials"}

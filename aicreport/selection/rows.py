@@ -22,9 +22,17 @@ def response_of(fit: Fit) -> Response:
 
 
 def same_values(a: Array, b: Array) -> bool:
-    if a is b or np.array_equal(a, b):
-        return True
-    return a.shape == b.shape and bool(np.abs(a - b).max() <= 1e-9 * a.std())
+    return _identical(a, b) or a.shape == b.shape and bool(np.abs(a - b).max() <= 1e-9 * a.std())
+
+
+def _identical(a: Array, b: Array) -> bool:
+    return a is b or a.shape == b.shape and not np.count_nonzero(a != b)
+
+
+def _same_labels(a: pd.Index, b: pd.Index) -> bool:
+    if type(a) is pd.Index and a.dtype.kind == b.dtype.kind == "i":  # usual, and equals() is slow
+        return _identical(a.values, b.values)
+    return a.equals(b)
 
 
 def pair_rows(first: Named, second: Named) -> Array | None:
@@ -32,7 +40,7 @@ def pair_rows(first: Named, second: Named) -> Array | None:
     a, b = response_of(first[1]), response_of(second[1])
     if len(a.values) != len(b.values):
         raise different_rows(first, second)
-    if a.rows is None or b.rows is None or a.rows.equals(b.rows):
+    if a.rows is None or b.rows is None or _same_labels(a.rows, b.rows):
         return None
     if a.rows.is_unique and b.rows.is_unique:
         order = b.rows.get_indexer(a.rows)
