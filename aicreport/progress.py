@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
 from .errors import AicReportError
+from .render.quarto import in_quarto
 
 
 def progress_bar(total: int | None, unit: str, show: bool) -> Any:
@@ -17,7 +17,7 @@ def progress_bar(total: int | None, unit: str, show: bool) -> Any:
         warnings.simplefilter("ignore")  # that a notebook without widgets gets a text bar
         from tqdm.auto import tqdm
 
-    hidden = not show or "QUARTO_DOCUMENT_PATH" in os.environ
+    hidden = not show or in_quarto()
     return tqdm(total=total, unit=f" {unit}", delay=1, leave=False, disable=hidden)
 
 

@@ -23,6 +23,7 @@ class Coefficients:
     estimate: Array  # NaN where the data do not identify a coefficient
     covariance: Array
     fingerprints: Sequence[Hashable] = ()  # of the predictors' values
+    excluded: Mapping[Hashable, str] = field(default_factory=dict)  # why, by column key
 
 
 @dataclass(eq=False)

@@ -68,7 +68,7 @@ def selection():
         "`import aicreport`",
         duration(ours),
         f"pandas, {duration(pandas)}",
-        f"+{duration(extra)}",
+        f"{extra * 1000:+.0f} ms",
         "+150 ms",
         extra < 0.15,
     )

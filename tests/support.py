@@ -79,5 +79,5 @@ def compile_latex(path):
             path.name,
             cwd=path.parent,
         )
-    assert "Overfull \\hbox" not in log, log
+    assert [line for line in log.splitlines() if "Overfull \\hbox" in line] == []
     return pdf_text(path.with_suffix(".pdf"))

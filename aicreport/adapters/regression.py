@@ -110,7 +110,7 @@ class Regression(Adapter):
 
     def structure(self) -> tuple[Hashable, frozenset[Hashable]]:
         parameters: set[Hashable] = {
-            (prefix, value if design.anonymous else column.key)
+            (prefix, value if design.anonymous and value else column.key)
             for prefix, design, _ in self.equations()
             for column, value in zip(design.columns, design.fingerprints, strict=True)
         }

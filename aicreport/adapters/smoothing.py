@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,7 +9,7 @@ import pandas as pd
 
 from ..kernels import Array
 from ..source import Coefficients, Prediction
-from .maximum import require_maximum
+from .maximum import SHORTFALL_CONVERGED, climb, require_maximum
 from .series import Series
 
 
@@ -22,8 +20,13 @@ class Smoothing(Series):
     def maximum(self) -> tuple[float, Mapping[str, float]]:
         model, theta = self.model, np.array(self.result.params, dtype=float)
         loglik, fixed = model.loglike(theta), set(self.result.fixed_params)
+        shortfall = self._shortfall(theta, fixed)
         if not self.optimiser_content():
-            require_maximum(self._refitted(theta, fixed) - loglik)
+            require_maximum(shortfall)
+        elif shortfall > SHORTFALL_CONVERGED:
+            # Common for series in large units, and no option of fit() reliably mends it.
+            loglik += shortfall
+            self.notes = ("is ranked at its maximum likelihood, of which the fit stopped short",)
         names = [name for name in model.param_names if name not in fixed]
         states = sum(name.startswith("initial") for name in names)
         seasons = [name for name in model.param_names if name.startswith("initial_seasonal")]
@@ -34,14 +37,25 @@ class Smoothing(Series):
             "innovation variance": 1,
         }
 
-    def _refitted(self, theta: Array, fixed: set[str]) -> float:
-        model = copy.deepcopy(self.model)
-        values = {k: v for k, v in zip(model.param_names, theta, strict=True) if k in fixed}
-        if len(values) == len(theta):
-            return model.loglike(theta)
-        with warnings.catch_warnings(), model.fix_params(values):
-            warnings.simplefilter("ignore")
-            return model.loglike(model.fit(start_params=theta, disp=False, return_params=True))
+    def _shortfall(self, theta: Array, fixed: set[str]) -> float:
+        """Climb within statsmodels' usual bounds; a parameter that the user bounded stays put."""
+        model = self.model
+        names, held = model.param_names, fixed | set(model.bounds or ())
+        free = ~np.isin(names, list(held))
+
+        def loglik(values: Array) -> float:
+            point = theta.copy()
+            point[free] = values
+            limits = {"smoothing_level": (1e-4, 1 - 1e-4), "damping_trend": (0.8, 0.98)}
+            for at, name in enumerate(names):  # the level comes first
+                shared = {"smoothing_trend": point[0], "smoothing_seasonal": 1 - point[0]}
+                if name in shared:
+                    limits[name] = 1e-4 * shared[name], (1 - 1e-4) * shared[name]
+                if name in limits and free[at]:
+                    point[at] = np.clip(point[at], *limits[name])
+            return model.loglike(point)
+
+        return loglik(theta[free]) + climb(loglik, theta[free])[0] - model.loglike(theta)
 
     def label(self) -> str:
         name = self.model.short_name
@@ -53,7 +67,9 @@ class Smoothing(Series):
     def forecast(self, steps: int, future: Array | None) -> Prediction:
         mean = self.original.forecast(steps)
         if "M" not in self.model.short_name:
-            variance = self.result.mse * self.result._relative_forecast_variance(steps)
+            variance = self.result.mse * self.result._relative_forecast_variance(
+                np.arange(steps) + 1
+            )
         else:  # no closed form
             errors = np.random.default_rng(0).normal(0, np.sqrt(self.result.mse), (steps, 5000))
             paths = self.result.simulate(steps, "end", repetitions=5000, random_errors=errors)

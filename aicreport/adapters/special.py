@@ -128,20 +128,20 @@ class Additive(NoRefit):
         return None
 
     def columns(self) -> Any:
-        smooths = [
-            parse_column(f"s({name})[{at}]")._replace(term=f"s({name})")
-            for name, mask in zip(
-                self.model.smoother.variable_names, self.model.smoother.mask, strict=True
-            )
-            for at in range(np.count_nonzero(mask))
-        ]
+        smooths = [parse_column(f"s({name})") for name in self.model.smoother.variable_names]
         return [*self.design.columns[: self.model.k_exog_linear], *smooths]
 
     def coefficients(self) -> Coefficients:
-        """Only the linear part: a smooth's basis coefficients mean nothing on their own."""
-        every, linear = super().coefficients(), slice(self.model.k_exog_linear)
-        estimate, covariance = self.theta[linear], every.covariance[linear, linear]
-        return Coefficients(every.columns[linear], estimate, covariance, every.fingerprints[linear])
+        columns, width = self.columns(), self.model.k_exog_linear
+        padding = (0, len(columns) - width)
+        return Coefficients(
+            columns,
+            np.pad(self.theta[:width], padding, constant_values=np.nan),
+            np.pad(self.covariance()[:width, :width], padding),
+            excluded={
+                column.key: "a smooth has no single coefficient" for column in columns[width:]
+            },
+        )
 
     @cached_property
     def aliases(self) -> Array:

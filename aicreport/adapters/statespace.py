@@ -31,7 +31,7 @@ class StateSpace(Series):
                 "its regression coefficients are states, which makes its likelihood a restricted "
                 "one. Refit with mle_regression=True."
             )
-        self.exact = copy.deepcopy(model)  # filtering writes to the model
+        self.exact = _private_copy(model)
         self.theta = np.array(self.result.params, dtype=float)
         if self.result.loglikelihood_burn and not getattr(model, "_manual_initialization", False):
             self.exact.use_exact_diffuse = True
@@ -78,6 +78,21 @@ class StateSpace(Series):
 
     def forecaster(self) -> Any:
         return self.original
+
+
+def _private_copy(model: Any) -> Any:
+    """A model to filter with, since filtering writes to it.
+
+    The compiled filters are left behind: a copy of one no longer sees changes of parameters.
+    """
+    caches = (
+        "_representations",
+        "_statespaces",
+        "_kalman_filters",
+        "_kalman_smoothers",
+        "_simulators",
+    )
+    return copy.deepcopy(model, {id(getattr(model.ssm, name)): {} for name in caches})
 
 
 def _is_stationary(rows: Any, point: Array) -> bool:

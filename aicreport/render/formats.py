@@ -14,7 +14,7 @@ from .table import Layout
 from .tex import latex
 
 # Characters that fit across a page of 10-point type. Wider tables wrap their text, then shrink.
-PAGE_WIDTH = 72
+PAGE_WIDTH = 64
 NARROWEST_TEXT = 22
 
 
@@ -80,7 +80,11 @@ def fit_to_page(table: Layout) -> tuple[list[float], float]:
 
 
 def to_latex(table: Layout, environment: str) -> str:
-    environment = choose("environment", environment, ("float", "tabular", "longtable"))
+    return latex_of(table, choose("environment", environment, ("float", "tabular", "longtable")))
+
+
+def latex_of(table: Layout, environment: str) -> str:
+    """Besides the users' environments there is "block": the inside of a float."""
     widths, total = fit_to_page(table)
     specs = [
         rf"p{{{width / 2:g}em}}" if width < cells else align[0]
@@ -93,7 +97,7 @@ def to_latex(table: Layout, environment: str) -> str:
     rows = table.rows(latex)
     if any(spec.startswith("p") for spec in specs):
         rows = [tuple(map(_ragged, row, specs)) for row in rows]
-    sizes = ((1.0, ""), (1.12, "small"), (1.3, "footnotesize"), (1.5, "scriptsize"))
+    sizes = ((1.0, ""), (1.18, "small"), (1.3, "footnotesize"), (1.42, "scriptsize"))
     size = next((name for room, name in sizes if total <= room * PAGE_WIDTH), "tiny")
     context = {"specs": specs, "size": size, "environment": environment}
     return render(
@@ -127,5 +131,5 @@ def to_html(table: Layout) -> str:
 
 
 def to_typst(table: Layout) -> str:
-    scale = min(1.0, 1.25 * PAGE_WIDTH / fit_to_page(table)[1])
+    scale = min(1.0, 1.35 * PAGE_WIDTH / fit_to_page(table)[1])
     return _filled("table.typ.j2", table, escape.typst, scale=scale)

@@ -11,7 +11,7 @@ from typing import Self, Unpack
 import pandas as pd
 
 from ..errors import AicReportError
-from . import escape, formats, word
+from . import escape, formats, quarto, word
 from .files import save_all
 from .table import MOST_ROWS, Layout, Options, Table, lay_out, select
 
@@ -122,19 +122,22 @@ class Result:
     def __repr__(self) -> str:
         return formats.to_text(self.layout(DISPLAY_ROWS))
 
-    def _repr_html_(self) -> str:
-        return formats.to_html(self.layout(DISPLAY_ROWS))
+    def _repr_html_(self) -> str | None:
+        return None if quarto.in_quarto() else formats.to_html(self.layout(DISPLAY_ROWS))
 
-    def _repr_latex_(self) -> str:
+    def _repr_latex_(self) -> str | None:
+        if quarto.in_quarto():
+            return None
         layout = self.layout(DISPLAY_ROWS)
         return formats.to_latex(_heading_in_notes(layout, layout.caption), "longtable")
 
     def _repr_markdown_(self) -> str:
-        # Quarto prefers Markdown for every output format, and adds the cell's own caption.
         layout = self.layout(DISPLAY_ROWS)
-        if "caption" not in self.options:
-            layout = _heading_in_notes(layout, layout.title)
-        return formats.to_markdown(layout)
+        if self.options.get("caption") or layout.label:
+            return formats.to_markdown(layout)
+        # The cell's tbl-cap is the one caption.
+        layout = _heading_in_notes(layout, layout.caption)
+        return quarto.table(layout) if quarto.in_quarto() else formats.to_markdown(layout)
 
 
 def _heading_in_notes(layout: Layout, heading: str) -> Layout:

@@ -7,6 +7,8 @@ import io
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ..errors import import_extra
 from .engine import render
 from .escape import plain, word_runs
@@ -16,6 +18,7 @@ from .table import Layout
 # In twentieths of a point: the text width of the page, and a character of 10-point type.
 TEXT_WIDTH = 9026
 CHARACTER = 104
+NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 
 
 def new_document(title: str) -> Any:
@@ -55,29 +58,36 @@ def add_table(document: Any, table: Layout) -> None:
     if table.caption:
         caption = add_paragraph(document, table.caption, "Caption").paragraph_format
         caption.keep_with_next, caption.space_before, caption.space_after = True, Pt(12), Pt(4)
+    # lxml takes quadratic time to adopt a large tree, so the rows move one by one.
+    element, end = parse_xml(table_xml(table, TEXT_WIDTH)), document.element.body.sectPr
+    rows = element.tr_lst
+    for row in rows:
+        element.remove(row)
+    end.addprevious(element)
+    element.extend(rows)
+    end.addprevious(parse_xml(notes_xml(table)))
+
+
+def table_xml(table: Layout, page_width: int) -> str:
     widths, total = fit_to_page(table)
-    shrink = min(1.0, TEXT_WIDTH / (total * CHARACTER))
-    size = max(int(20 * shrink), 10)
-    xml = render(
+    size = int(np.clip(20 * page_width / (total * CHARACTER), 10, 20))
+    return render(
         "table.docx.j2",
         table.templates,
         table=table,
         rows=[table.headers, *table.rows(str)],
-        widths=[int((width + 2) / total * TEXT_WIDTH) for width in widths],
+        widths=[int((width + 2) / total * page_width) for width in widths],
         size=size,
         runs=_runs(size),
+        namespace=NAMESPACE,
     )
-    # lxml takes quadratic time to adopt a large tree, so the rows move one by one.
-    element = parse_xml(xml)
-    rows = element.tr_lst
-    for row in rows:
-        element.remove(row)
-    document.element.body.sectPr.addprevious(element)
-    element.extend(rows)
-    notes = add_paragraph(document, " ".join(table.notes))
-    notes.paragraph_format.space_before = Pt(4)
-    for run in notes.runs:
-        run.font.size = Pt(9)
+
+
+def notes_xml(table: Layout) -> str:
+    layout = (
+        '<w:pPr><w:keepLines/><w:spacing w:before="80" w:after="200"/><w:jc w:val="left"/></w:pPr>'
+    )
+    return f'<w:p xmlns:w="{NAMESPACE}">{layout}{_runs(18)(" ".join(table.notes), False)}</w:p>'
 
 
 def add_figure(document: Any, picture: io.BytesIO, caption: str) -> None:

@@ -60,7 +60,7 @@ def reference(key: str) -> str:
     else:
         source = f"{work['journal']} {work['volume']}:{pages}"
     doi = f" doi:{work['doi']}" if "doi" in work else ""
-    return f"{authors} {work['year']}. {work['title']}. {source}.{doi}"
+    return f"{authors.rstrip('.')}. {work['year']}. {work['title']}. {source}.{doi}"
 
 
 def bibtex_entry(key: str) -> str:

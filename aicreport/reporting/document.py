@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import AicReportError
-from ..render import escape, formats, word
+from ..render import escape, formats, quarto, word
 from ..render.engine import render
 from ..render.files import save_all
 from ..render.result import Result
@@ -68,7 +68,7 @@ class Report:
         sections = self.sections if image else [each._replace(figures=[]) for each in self.sections]
         return render(
             f"report{ending}.j2", self.templates, report=self, sections=sections, image=image,
-            formats=formats, width=COLUMN_WIDTH, replace=replace, to_json=json.dumps,
+            formats=formats, quarto=quarto, width=COLUMN_WIDTH, replace=replace, to_json=json.dumps,
             csl=[citations.csl_entry(key) for key in self.cited.keys],
         )  # fmt: skip
 
@@ -136,8 +136,8 @@ class Report:
             parts += [str(section.text), formats.to_text(section.table)]
         return "\n\n".join(filter(None, [*parts, "\n".join(self.cited.references)]))
 
-    def _repr_html_(self) -> str:
-        return self._fill(".body.html", _data_address)
+    def _repr_html_(self) -> str | None:
+        return None if quarto.in_quarto() else self._fill(".body.html", _data_address)
 
     def _repr_markdown_(self) -> str:
         return self._fill(".md", _data_address)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import AicReportError, choose
 from ..render import escape
+from ..render.quarto import in_quarto
 from ..render.tex import latex
 from . import citations as works
 
@@ -91,11 +92,11 @@ class Text:
     def __contains__(self, words: Any) -> bool:
         return words in self.to_text()
 
-    def _repr_html_(self) -> str:
-        return self.to_html()
+    def _repr_html_(self) -> str | None:
+        return None if in_quarto() else self.to_html()
 
-    def _repr_latex_(self) -> str:
-        return self.to_latex(citations="author-year")
+    def _repr_latex_(self) -> str | None:
+        return None if in_quarto() else self.to_latex(citations="author-year")
 
     def _repr_markdown_(self) -> str:
         # Quarto takes this form, and resolves the keys against its bibliography.

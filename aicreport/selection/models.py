@@ -117,9 +117,11 @@ class ModelSet:
         meanings: dict[Hashable, dict[str, set[Hashable]]] = defaultdict(lambda: defaultdict(set))
         codings: dict[Hashable, set[frozenset[Hashable]]] = defaultdict(set)
         found: dict[Hashable, Column] = {}
+        reasons: dict[Hashable, str] = {}
         for position, each in zip(at.tolist(), self.each(at, "coefficients"), strict=True):
             link, scale = self.fit(position).source.link, self.comparison.scales.get(position)
             terms = defaultdict(set)
+            reasons |= each.excluded
             for slot, column in enumerate(each.columns):
                 found[column.key] = column
                 terms[column.term_key].add(column.key)
@@ -134,7 +136,6 @@ class ModelSet:
                 codings[term].add(frozenset(keys))
         recoded = {term for term, ways in codings.items() if len(ways) > 1}
         parts = {part for part, _ in recoded}  # type: ignore[misc]
-        reasons = {}
         for key, column in found.items():
             if column.term_key in recoded or (not column.factors and column.part in parts):
                 reasons[key] = "a factor has different reference levels or codings"

@@ -36,9 +36,11 @@ def _over_all_subsets(held: Array) -> Array:
     for bit in range(width):
         codes |= held[:, bit].astype(np.int64) << bit
     best = np.full(2**width, size, np.int32)
-    best[codes[::-1]] = np.arange(size)[::-1]
-    own = best[codes]
+    np.minimum.at(best, codes, np.arange(size, dtype=np.int32))
     for bit in range(width):
         halves = best.reshape(-1, 2, 2**bit)
         np.minimum(halves[:, 0], halves[:, 1], out=halves[:, 1])
-    return best[codes] < own
+    marked, ranks = np.zeros(size, bool), np.arange(size)
+    for bit in range(width):
+        marked |= held[:, bit] & (best[codes & ~(1 << bit)] < ranks)
+    return marked

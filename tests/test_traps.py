@@ -1,0 +1,213 @@
+"""Cases where statsmodels' own llf, aic or converged would mislead."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from scipy import optimize, stats
+from statsmodels.discrete.truncated_model import HurdleCountModel
+from statsmodels.tsa import api as tsa
+from statsmodels.tsa.exponential_smoothing.ets import ETSModel
+from support import reference
+from zoo import QUIET, ZOO, F, L, Normal, design, glm
+
+import aicreport as ar
+
+FROM_R = reference("likelihoods")
+REFUSED = {
+    "ARIMA": lambda d: sm.GLSAR(d.ar, design(d), rho=1).iterative_fit(),
+    "QIC": lambda d: smf.gee("count ~ x", "g", d, family=F.Poisson()).fit(),
+    "RLM": lambda d: smf.rlm("y ~ x", d).fit(),
+    "ETSModel": lambda d: tsa.ExponentialSmoothing(d.walk).fit(),
+    "penalised fit": lambda d: smf.ols("y ~ x", d).fit_regularized(alpha=0.1),
+    "penalised": lambda d: smf.logit("binary ~ x", d).fit_regularized(alpha=1, disp=0),
+    "penal": lambda d: smf.phreg("time ~ x", d, status="event").fit_regularized(alpha=0.1),
+    "var_power=1 ": lambda d: glm("count ~ x", F.Tweedie(), d),
+    "eql=True": lambda d: glm("rain ~ x", F.Tweedie(var_power=1.5, eql=True), d),
+    "not a count": lambda d: glm("pos ~ x", F.Poisson(), d),
+    "exposure=": lambda d: smf.poisson("pos ~ x", d).fit(disp=0),
+    "BetaModel": lambda d: glm("share ~ x", F.Binomial(), d),
+    "separat": lambda d: glm("I(1 * (x > 0)) ~ x", F.Binomial(), d),
+    "exactly": lambda d: smf.ols("I(2 * x + 1) ~ x", d).fit(),
+    "not been fitted|no adapter": lambda d: smf.ols("y ~ x", d),
+    "mle_regression": lambda d: tsa.SARIMAX(d.ar, d.x, mle_regression=False).fit(disp=0),
+    "as_fit.register": lambda d: object(),
+}
+UNFINISHED = {
+    "glm": lambda d: smf.glm("count ~ x + z", d, family=F.Poisson()).fit(maxiter=1),
+    "logit": lambda d: smf.logit("binary ~ x + z", d).fit(method="nm", maxiter=3, disp=0),
+    "negbin": lambda d: smf.negativebinomial("over ~ x", d).fit([0, 0, 1], maxiter=1, disp=0),
+    "hurdle": lambda d: HurdleCountModel(d.zeros, design(d)).fit(maxiter=1, disp=0),
+    "generic": lambda d: Normal(d.y, design(d)).fit(np.zeros(4), maxiter=20, disp=0),
+    "cox": lambda d: smf.phreg("time ~ x + z", d, status="event").fit(method="nm", maxiter=2),
+    "mixed": lambda d: smf.mixedlm("y ~ x", d, groups="g", re_formula="~x").fit(
+        reml=False, method="nm", maxiter=1
+    ),
+    "sarimax": lambda d: tsa.SARIMAX(d.ar, order=(1, 0, 1), trend="c").smooth([1, 0.1, 0.1, 3]),
+    "ets": lambda d: ETSModel(d.walk).fit([0.05, 40], maxiter=1, disp=False),
+    "markov": lambda d: tsa.MarkovRegression(d.walk, 2).fit(maxiter=1, em_iter=0),
+    "quantile": lambda d: smf.quantreg("y ~ x + z", d).fit(q=0.1, max_iter=2),
+    "units": lambda d: smf.ols("y ~ I(x * 1e-10) + I(z * 1e10)", d).fit(),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_a_model_without_a_likelihood_is_refused_by_name(message, data):
+    with pytest.raises(ar.UnsupportedModelError, match=f"Model 'mine'.*({message})"):
+        ar.aictab({"mine": REFUSED[message](data)})
+
+
+@pytest.mark.parametrize("name", UNFINISHED)
+def test_a_fit_short_of_its_maximum_is_refused(name, data):
+    with pytest.raises(ar.UnsupportedModelError, match="not converged"):
+        ar.as_fit(UNFINISHED[name](data))
+
+
+def test_an_optimisers_complaint_at_the_maximum_is_no_ground(data):
+    model = smf.negativebinomial("over ~ x + z", data)
+    result = model.fit(model.fit(**QUIET).params, method="nm", maxiter=1, disp=0)
+    assert not result.mle_retvals["converged"]
+    assert ar.as_fit(result).loglik == pytest.approx(FROM_R["negbin"]["loglik"], abs=1e-3)
+
+
+def test_negative_binomial_at_the_poisson_limit(data):
+    counts = data.assign(k=np.random.default_rng(0).binomial(6, 0.5, 120))
+    fits = ar.fit_models(["k ~ x"], counts, model=smf.negativebinomial)
+    poisson = smf.poisson("k ~ x", counts).fit(disp=0)
+    assert ar.as_fit(fits["k ~ x"]).loglik == pytest.approx(poisson.llf, abs=0.01)
+
+
+def test_means_outside_the_range_are_refused(data):
+    result = glm("count ~ x", F.Poisson(L.Identity()), data)
+    result._results.params = np.array([0.0, 1.0])
+    with pytest.raises(ar.UnsupportedModelError, match="not finite"):
+        ar.as_fit(result)
+
+
+def test_partial_separation_is_ranked_with_a_note_and_not_averaged(data):
+    data.loc[data.f == "c", "binary"] = 0
+    table = ar.aictab({"m": glm("binary ~ x + f", F.Binomial(), data)})
+    rest = glm("binary ~ x + f", F.Binomial(), data[data.f != "c"])
+    assert table.to_frame()["loglik"].iloc[0] == pytest.approx(rest.llf, abs=1e-5)
+    assert "partial separation" in " ".join(table.notes)
+    assert set(ar.modavg(table).to_frame().index) == {"Intercept", "x", "f[T.b]"}
+
+
+def test_a_reused_binomial_family(data):
+    family = F.Binomial()
+    first = glm("wins + I(trials - wins) ~ x + z", family, data)
+    glm("wins + I(20 - wins) ~ x + z", family, data)
+    last = glm("binary ~ x + z", family, data)
+    assert ar.as_fit(first).loglik == pytest.approx(FROM_R["two_column"]["loglik"])
+    assert ar.as_fit(last).loglik == pytest.approx(FROM_R["logit"]["loglik"])
+
+
+@pytest.mark.parametrize("method", ["nb1", "nb2"])
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda r: pickle.loads(pickle.dumps(r))])
+def test_a_copied_negative_binomial(data, method, clone):
+    result = sm.NegativeBinomial(data.over, design(data), method).fit(**QUIET)
+    mu, alpha = result.predict(), result.params["alpha"]
+    size = 1 / alpha if method == "nb2" else mu / alpha
+    expected = stats.nbinom.logpmf(data.over, size, size / (size + mu)).sum()
+    assert ar.as_fit(clone(result)).loglik == pytest.approx(expected)
+
+
+def test_a_mixed_model_refitted_by_reml(data):
+    model = smf.mixedlm("y ~ x + z", data, groups="g")
+    earlier, _ = model.fit(reml=False), model.fit(reml=True)
+    assert ar.as_fit(earlier).loglik == pytest.approx(FROM_R["mixed"]["loglik"], abs=1e-4)
+
+
+def test_a_mixed_model_with_a_variance_of_exactly_zero(data):
+    result = ZOO["mixed_boundary"](data)
+    result.params_object.cov_re[:] = 0  # where statsmodels' llf is infinite
+    assert ar.as_fit(result).loglik == pytest.approx(smf.ols("z ~ x", data).fit().llf)
+
+
+@pytest.mark.parametrize("unit", [1, 100, 1000, 10_000])
+def test_differenced_arima_is_right_or_refused_in_any_units(data, unit):
+    expected = FROM_R["arima"]["loglik"] - 119 * np.log(unit)
+    searched = ar.dredge_arima(data.walk * unit, p=0, d=1, q=[1])
+    assert searched.fit(searched.best).loglik == pytest.approx(expected, abs=1e-3)
+    try:
+        fit = ar.as_fit(tsa.ARIMA(data.walk * unit, order=(0, 1, 1)).fit())
+    except ar.UnsupportedModelError as error:
+        assert unit > 1 and "simple_differencing" in str(error)
+    else:
+        assert fit.loglik == pytest.approx(expected, abs=0.1)
+
+
+def test_a_lasso_refit_is_the_reduced_model(data):
+    result = smf.ols("y ~ x + z + w", data).fit_regularized(alpha=[0, 0, 0, 50], refit=True)
+    fit, reduced = ar.as_fit(result), smf.ols("y ~ x + z", data).fit()
+    assert (fit.k, fit.loglik) == (4, pytest.approx(reduced.llf))
+
+
+def test_removed_data(data):
+    result = ZOO["ols"](data)
+    result.remove_data()
+    with pytest.raises(ar.UnsupportedModelError, match="remove_data"):
+        ar.as_fit(result)
+
+
+def test_ignored_weights_stay_ignored(data):
+    result = smf.ols("y ~ x + f", data, weights=data.w).fit()
+    assert ar.as_fit(result).loglik == pytest.approx(FROM_R["ols"]["loglik"])
+
+
+@pytest.mark.parametrize(
+    ("options", "k"),
+    [
+        ({}, 3),
+        ({"trend": "add", "damped_trend": True}, 6),
+        ({"seasonal": "add", "seasonal_periods": 4}, 7),
+    ],
+)
+def test_ets(data, options, k):
+    result = ETSModel(data.walk, **options).fit(disp=False)
+    fit, spread = ar.as_fit(result), np.sqrt(np.mean(result.resid**2))
+    assert (fit.k, fit.nobs) == (k, 120)
+    assert fit.loglik == pytest.approx(stats.norm.logpdf(result.resid, 0, spread).sum())
+    forecast = ar.modavg_pred([result], 3).to_frame()
+    own = result.get_prediction(120, 122).summary_frame()
+    assert forecast["upper"].to_list() == pytest.approx(own["pi_upper"].to_list())
+
+
+def test_markov_switching_against_a_plain_filter(data):
+    result = tsa.MarkovRegression(data.walk, 2).fit()
+    stay, leave, *means, variance = result.params
+    moves = np.array([[stay, leave], [1 - stay, 1 - leave]])
+    state, loglik = np.array([leave, 1 - stay]) / (1 - stay + leave), 0
+    for value in data.walk:
+        joint = moves @ state * stats.norm.pdf(value, means, np.sqrt(variance))
+        state, loglik = joint / joint.sum(), loglik + np.log(joint.sum())
+    fit = ar.as_fit(result)
+    assert (fit.k, fit.nobs, fit.loglik) == (5, 120, pytest.approx(loglik))
+
+
+def test_constrained_gamma_counts_its_dispersion(data):
+    result = smf.glm("pos ~ x + z", data, family=F.Gamma(L.Log())).fit_constrained("x = 0.2")
+    mu = glm("pos ~ z", F.Gamma(L.Log()), data, offset=0.2 * data.x).mu
+    best = optimize.minimize_scalar(
+        lambda a: -stats.gamma.logpdf(data.pos, a, scale=mu / a).sum(), (2, 5)
+    )
+    fit = ar.as_fit(result)
+    assert (fit.k, fit.loglik) == (3, pytest.approx(-best.fun))
+
+
+def test_a_subclass_with_its_own_likelihood_is_not_read_as_its_parent(data):
+    class Shifted(sm.Poisson):
+        def loglike(self, params):
+            return super().loglike(params) - 7
+
+    result = Shifted(data["count"], design(data)).fit(disp=0)
+    assert ar.as_fit(result).loglik == pytest.approx(FROM_R["poisson"]["loglik"] - 7)
+
+
+def test_a_state_space_model_that_was_filtered_again(data):
+    result = ZOO["arima"](data)
+    result.model.filter([0.5, 9.0])
+    assert ar.as_fit(result).loglik == pytest.approx(FROM_R["arima"]["loglik"], abs=1e-3)
