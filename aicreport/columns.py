@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 INTERCEPTS = frozenset({"Intercept", "intercept", "const", "(Intercept)"})
 _TOP_LEVEL_COLON = re.compile(r":(?![^\[(]*[\])])")
-_LEVEL = re.compile(r"(.+?)(\[.*\])?", re.DOTALL)
+# Without a formula, brackets mean a level only as in "f[T.b]" or "bs(x)[0]": not in "mass[g]".
+_LEVEL = re.compile(r"(.+?)(\[[TS]\..*\]|(?<=\))\[.*\])?", re.DOTALL)
 _CODED = re.compile(r"C\((\w+|Q\(.*?\))(,.*)?\)")
 
 

@@ -80,7 +80,7 @@ def choose(option: str, value: Any, choices: Iterable[str]) -> str:
 
 def number(option: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """Require a finite number between two bounds, which it may equal."""
-    real = isinstance(value, float | int | Real) and not isinstance(value, bool)  # Real is slow
+    real = isinstance(value, (float, int, Real)) and not isinstance(value, bool)  # Real is slow
     if not real or not math.isfinite(value):
         raise AicReportError(f"{option} must be a finite number, not {value!r}.")
     if not low <= float(value) <= high:

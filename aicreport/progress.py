@@ -18,7 +18,7 @@ def progress_bar(total: int | None, unit: str, show: bool) -> Any:
         from tqdm.auto import tqdm
 
     hidden = not show or in_quarto()
-    return tqdm(total=total, unit=f" {unit}", delay=1, leave=False, disable=hidden)
+    return tqdm(total=total, unit=f" {unit}", delay=1, mininterval=0.5, leave=False, disable=hidden)
 
 
 def in_parallel(

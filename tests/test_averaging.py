@@ -260,3 +260,10 @@ def test_side_by_side(cement):
     )
     assert np.isnan(frame.loc["x4", "a"])
     assert frame["a"].tail(4).to_list() == pytest.approx([4, 69.3123927622, 0, 0.56981571257])
+
+
+def test_predictions_from_binned_and_ordered_factors(data, engine):
+    data = data.assign(bins=pd.cut(data.x, 3), f=pd.Categorical(data.f, ["c", "a", "b"]))
+    result = smf.ols("y ~ bins * z + f", data).fit()
+    found = ar.modavg_pred([result], data.head(2)).to_frame()["estimate"]
+    assert found.to_list() == pytest.approx(result.fittedvalues.head(2).to_list())

@@ -187,3 +187,9 @@ def test_fit_models_uses_the_rows_that_are_complete_for_all(data, engine):
 def test_fit_models_names_a_bad_formula(data):
     with pytest.raises(ar.AicReportError, match="Model 'typo'.*heigth"):
         ar.fit_models({"typo": "y ~ heigth"}, data)
+
+
+@pytest.mark.parametrize("options", [{"family": F.Poisson()}, {"weights": "w"}, {"offset": "w"}])
+def test_fit_models_refuses_an_option_that_would_be_ignored(options, data):
+    with pytest.raises(ar.AicReportError, match="Model 'y ~ x'"):
+        ar.fit_models(["y ~ x"], data, **options)

@@ -246,5 +246,5 @@ def test_the_example_notebook_survives_nbconvert(tmp_path, monkeypatch):
     page, tex = (
         exporter().from_notebook_node(notebook)[0] for exporter in (HTMLExporter, LatexExporter)
     )
-    assert page.count('<th scope="row"') > 20 and page.count("data:image/png") >= 2
+    assert page.count('scope="row"') > 20 and page.count("data:image/png") >= 2
     assert "218.84" in page and "218.84" in tex and "Hurvich and Tsai 1989" in page

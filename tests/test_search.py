@@ -312,3 +312,11 @@ def test_arima_forecasts_with_regressors(d, trend, data):
     assert ar.modavg(table).to_frame()["se"].to_list() == pytest.approx(
         direct.bse.iloc[:3].to_list(), rel=1e-2
     )
+
+
+def test_columns_of_an_array_fit_are_terms_whatever_their_names(data):
+    x = sm.add_constant(data[["x", "z"]]).set_axis(["const", "mass[g]", "a + b"], axis=1)
+    table = ar.dredge(sm.Poisson(data["count"], x).fit(disp=0))
+    assert set(table) == {"(null)", "mass[g]", "a + b", "mass[g] + a + b"}
+    assert list(table["a + b"].params.index) == ["const", "a + b"]
+    assert len(ar.dredge(table["(null)"])) == 1

@@ -114,11 +114,11 @@ def require_likelihood(fit: Fit) -> None:
 
 def read(result: Any) -> Fit:
     """Like `as_fit`, but also for fits without a maximised likelihood."""
-    if isinstance(result, Fit):
+    if issubclass(type(result), Fit):
         return result
-    inner = vars(result).get("_results", result) if hasattr(result, "__dict__") else result
+    inner = unwrapped(result)
     model = getattr(inner, "model", None)
-    for cls in (type(result), type(inner), type(model)):
+    for cls in (type(result), type(inner), type(model)) if len(as_fit.registry) > 1 else ():
         registered = as_fit.dispatch(cls)
         if registered is not _BUILT_IN:
             return _registered(registered(result), result)
@@ -131,6 +131,11 @@ def read(result: Any) -> Fit:
         )
     with np.errstate(all="ignore"):
         return adapter(result).fit()
+
+
+def unwrapped(result: Any) -> Any:
+    """The result inside statsmodels' wrapper, whose attributes are plain arrays and quick to get."""
+    return getattr(result, "_results", result)
 
 
 def _registered(fit: Any, result: Any) -> Fit:

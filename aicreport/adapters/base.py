@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..errors import UnsupportedModelError
 from ..fit import Fit, Response
 from ..kernels import Array
 from ..source import Source
+from . import unwrapped
 
 
 class Adapter(Source):
@@ -27,7 +29,7 @@ class Adapter(Source):
 
     def __init__(self, result: Any) -> None:
         self.original = result
-        self.result = vars(result).get("_results", result)
+        self.result = unwrapped(result)
         if not hasattr(self.result, "params") or not hasattr(self.result, "model"):
             raise UnsupportedModelError("it has not been fitted. Pass the result of .fit().")
         self.model = self.result.model
@@ -85,7 +87,7 @@ class Adapter(Source):
     def row_labels(self) -> Any:
         data = self.model.data
         for original in (data.orig_endog, data.orig_exog):
-            if hasattr(original, "iloc"):
+            if isinstance(original, (pd.DataFrame, pd.Series)):
                 return self.kept(original.index)
         return None
 

@@ -87,6 +87,11 @@ class TwoPart(Counts):
 
     ratio = "Ratio"
 
+    def prepare(self) -> None:
+        super().prepare()
+        # Its coefficients describe one part, so they are not those of a plain count model.
+        self.link = f"log of the {self.kind.split()[0]} count part"
+
     def mean_and_gradient(self, new: NewData, theta: Array) -> tuple[Array, Array]:
         if new.scale == "link" and len(self.equations()) == 1:
             return super().mean_and_gradient(new, theta)

@@ -102,7 +102,7 @@ class Design:
     def _evaluate(self, columns: list[Column], frame: pd.DataFrame) -> dict[str, Array]:
         words = set().union(*(words_in(column.term) | {column.term} for column in columns))
         # A missing column must not be filled from a variable that happens to share its name.
-        plain = {
+        plain = {name: frame[name].to_numpy() for name in frame if name in words} | {
             name: self._as_fitted(name, complete_column(frame, name, self.frame), columns)
             for name in self.frame
             if name in words
@@ -133,7 +133,7 @@ class Design:
             )
         return dict(zip(spec.column_names, matrix.T, strict=True))
 
-    def _as_fitted(self, name: str, values: pd.Series, columns: list[Column]) -> Array:
+    def _as_fitted(self, name: str, values: pd.Series, columns: list[Column]) -> Any:
         """A column of new data, with a factor's levels spelt as in the fitted data."""
         if not any(f"C({name})" in column.factors for column in columns):
             return np.asarray(values)
@@ -147,7 +147,8 @@ class Design:
                     f"data lack. Use one of {listing(known)}."
                 )
             spelt[level] = matches[0]
-        return np.array([spelt.get(v, v) for v in values], object) if spelt else np.asarray(values)
+        levels = [spelt.get(level, level) for level in values] if spelt else np.asarray(values)
+        return pd.Series(levels, dtype=pd.Series(self.frame[name]).dtype)
 
 
 def complete_column(frame: pd.DataFrame, name: Any, fitted: Any = None) -> pd.Series:
@@ -155,7 +156,8 @@ def complete_column(frame: pd.DataFrame, name: Any, fitted: Any = None) -> pd.Se
     if name not in frame.columns:
         # "X" stands for "x" only where the fitted data show that it is not another variable.
         close = [other for other in frame.columns if loosely(other) == loosely(name)]
-        if len(close) != 1 or fitted is None or close[0] in fitted:
+        numbered = len(close) == 1 and str(close[0]) == name
+        if not numbered and (len(close) != 1 or fitted is None or close[0] in fitted):
             fix = f"Rename {close[0]!r} if that is meant." if close else "Add it."
             raise AicReportError(f"newdata has no column {name!r}. {fix}")
         name = close[0]

@@ -64,8 +64,7 @@ def fit_models(
     named = _named(formulas)
     build = getattr(model, "from_formula", model) or smf.ols
     fit_options = dict(fit_options or {})
-    if "reml" in options:
-        fit_options["reml"] = options.pop("reml")
+    fit_options |= {key: options.pop(key) for key in ("reml", "q") if key in options}
     if inspect.ismethod(build) and "eval_env" not in options:
         caller = inspect.currentframe().f_back  # type: ignore[union-attr]
         options["eval_env"] = _environment({"np": np, **caller.f_globals, **caller.f_locals})  # type: ignore[union-attr]
@@ -158,12 +157,18 @@ def _build(build: Any, name: str, formula: str, rows: Any, shared: Any, options:
     # Binomial() remembers the trials of the last model that used it.
     own = {key: copy.copy(value) if key == "family" else value for key, value in options.items()}
     try:
-        return build(formula, rows, **shared, **own)
+        with warnings.catch_warnings():
+            # statsmodels only warns of an argument that it ignores, such as weights for OLS.
+            warnings.filterwarnings("error", "unknown kwargs|Weights are not supported")
+            model = build(formula, data=rows, **shared, **own)
     except Exception as error:  # a formula can run any code
         raise AicReportError(
             f"Model {name!r}: {formula!r} cannot be built ({str(error).strip().splitlines()[0]}). "
-            f"Check it against the columns {listing(rows.columns, 20)}."
+            f"Check it against the columns {listing(rows.columns, 20)}, and the options against model=."
         ) from error
+    if type(model).__name__ == "OLS" and "offset" in shared:
+        raise AicReportError(f"Model {name!r}: OLS ignores an offset. Use model=smf.glm.")
+    return model
 
 
 def _fit(name: str, model: Any, fit_options: Mapping[str, Any]) -> Any:

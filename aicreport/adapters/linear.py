@@ -16,7 +16,7 @@ from ..kernels.families import Gaussian, gaussian_loglik
 from ..kernels.least_squares import basis_of
 from ..kernels.problem import Problem, is_rounding
 from .exponential import EXACT_FIT, Exponential
-from .maximum import SHORTFALL, require_maximum
+from .maximum import require_maximum
 
 
 class Linear(Exponential):
@@ -56,18 +56,20 @@ class Linear(Exponential):
         design, y = self.model.wexog[self.keep], self.model.wendog[self.keep]
         if y.ndim > 1:
             self.lacks("single likelihood, as it has several responses", "Fit one at a time.")
-        residuals = y - design @ self.result.params
+        fitted = design @ self.result.params
+        residuals = y - fitted
         self.rss = rss = float(residuals @ residuals)
-        if is_rounding(rss, y @ y):
+        explained = float(fitted @ fitted)
+        if is_rounding(rss, explained):
             raise FailedFitError(EXACT_FIT, "an exact fit")
-        plain = not self.restricted and self.likelihood == "full"
-        if plain and self.model.rank == design.shape[1]:
-            self.rank = design.shape[1]
-            slope = residuals @ design
-            shortfall = len(y) * (slope @ self.result.normalized_cov_params @ slope) / (2 * rss)
-        else:
-            shortfall = math.inf
-        if not abs(shortfall) < SHORTFALL / 100:
+        # The quick check: a well-conditioned design, and residuals at right angles to the fit.
+        plain = not self.restricted and self.likelihood == "full" and design.shape[1] < len(y)
+        singular = self.model.wexog_singular_values if plain else (1, 0)
+        self.rank = design.shape[1]
+        if (
+            singular[-1] < 1e-8 * singular[0]
+            or float(residuals @ fitted) ** 2 > 1e-12 * rss * explained
+        ):
             # statsmodels judges rank without scaling the columns, so look for ourselves.
             basis = basis_of(design @ self.free if self.restricted else design)
             self.rank = basis.shape[1]

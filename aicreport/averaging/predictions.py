@@ -21,6 +21,7 @@ from .formulas import UNBOUNDED, Averages, average
 from .result import Averaged, in_set_order, interval_options
 
 MOST_ROWS = 1_000_000
+MOST_SETTINGS = 6  # with more columns of new data than this, rows are shown by their labels
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -43,7 +44,7 @@ class AveragedPredictions(Averaged):
     def describe(self) -> Table:
         effect = self.topic == "effect"
         fields = {"row": field_of("Difference" if effect else "Row", self.labels, "text")}
-        if len(self.settings.columns) and not effect:
+        if 0 < len(self.settings.columns) <= MOST_SETTINGS and not effect:
             fields = {
                 f"{name} " if name in ("estimate", "se", "lower", "upper") else name: _setting(
                     name, values
@@ -160,6 +161,8 @@ def as_frame(newdata: Any) -> pd.DataFrame:
     try:
         if isinstance(newdata, dict) and all(np.ndim(value) == 0 for value in newdata.values()):
             newdata = [newdata]
+        elif isinstance(newdata, pd.Series) and not isinstance(newdata.name, str):
+            newdata = [newdata]  # one row of a DataFrame
         frame = pd.DataFrame(newdata)
     except (TypeError, ValueError) as error:
         raise AicReportError(

@@ -31,7 +31,7 @@ def invert(information: Array, included: Array) -> tuple[Array, Array]:
 
     Columns that are left out, or that earlier ones reproduce, get rows and columns of zeros.
     """
-    matrix = np.ascontiguousarray(information.transpose(1, 2, 0))
+    matrix = information.transpose(1, 2, 0).copy()
     floor = 1e-12 * np.einsum("iib->ib", matrix)
     swept = included.T.copy()
     for column in range(len(matrix)):

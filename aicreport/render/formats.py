@@ -13,9 +13,9 @@ from .engine import render
 from .table import Layout
 from .tex import latex
 
-# Characters that fit across a page of 10-point type. Wider tables wrap their text, then shrink.
+# Characters that fit across a page of 10-point type. Wider tables wrap and shrink.
 PAGE_WIDTH = 64
-NARROWEST_TEXT = 22
+NARROWEST_TEXT = 36
 
 
 def _grid(rows: list[tuple[str, ...]], headers: list[str], aligns: list[str], style: str) -> str:
@@ -116,7 +116,11 @@ def _stacked(header: str, width: float, align: str) -> str:
 def _ragged(cell: str, spec: str) -> str:
     if not spec.startswith("p"):
         return cell
-    breakable = re.sub(r"\\_|[:/(]", r"\g<0>\\allowbreak{}", cell)
+
+    def with_breaks(word: re.Match[str]) -> str:
+        return re.sub(r"\\_|[:/(]", r"\g<0>\\allowbreak{}", word[0])
+
+    breakable = re.sub(r"\S{24,}", with_breaks, cell)
     return rf"\raggedright\hangindent=1em {breakable}"
 
 

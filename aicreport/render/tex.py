@@ -55,6 +55,9 @@ _LATEX_SPECIAL = re.compile(
 )
 
 
+_ABBREVIATION = re.compile(r"\b(Cum|Adj|Eff|Rel|Max|et al)\.(?= )")
+
+
 def _latex_piece(match: re.Match[str]) -> str:
     piece = match[0]
     if piece == "~" and match.string[match.start() - 1 : match.end() + 1] == " ~ ":
@@ -100,4 +103,5 @@ _MATH_ACCENTS = {
 
 
 def latex(text: str) -> str:
-    return _LATEX_SPECIAL.sub(_latex_piece, text)
+    escaped = _LATEX_SPECIAL.sub(_latex_piece, text)
+    return _ABBREVIATION.sub(r"\g<0>\\", escaped)  # no end-of-sentence space

@@ -335,5 +335,8 @@ def plot_predictions(
     ax.set_xlabel(plain(tidy(name)), **TEXT)
     link = ", link scale" * (predictions.scale == "link")
     band = f"{percent(predictions.level)} {predictions.interval_name}{link}"
-    ax.set_ylabel(f"{_labels([predictions.response])[0]} ({band})", **TEXT)
+    quantity = (
+        "Probability" if "Category" in predictions.settings else _labels([predictions.response])[0]
+    )
+    ax.set_ylabel(f"{quantity} ({band})", **TEXT)
     return ax

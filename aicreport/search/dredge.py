@@ -178,13 +178,15 @@ def _can_prune(engine: Engine, criterion: Criterion, top: int, limit: int) -> bo
 def _every_candidate(engine: Engine, limit: int, top: int | None) -> Array:
     space = engine.space
     # Where the count is unknown, listing stops as soon as it passes the limit.
-    rows = space.candidates(limit) if space.count is None or space.count <= limit else None
+    rows = space.candidates(limit) if (space.count or space.fewest) <= limit else None
     if rows is None:
         ways = "max_terms, fixed or a limit on correlation in subset"
         if isinstance(engine, LinearEngine):
             sound = " (which needs a built-in criterion, spare rows and no nearly collinear terms)"
             ways = f"top{sound * (top is not None)}, {ways}"
         raise too_many(
-            f"over {limit:,}" if space.count is None else f"{space.count:,}", limit, ways
+            f"over {max(limit, space.fewest):,}" if space.count is None else f"{space.count:,}",
+            limit,
+            ways,
         )
     return rows[space.accepted(rows)] if space.predicates else rows

@@ -18,7 +18,7 @@ from .linear import LinearEngine
 
 # A batch is split above this many numbers, which bounds the memory of the depth-first search.
 BATCH_CELLS = 2**19
-NODES_PER_MODEL = 8  # of max_models: how much work a pruned search may do
+CELLS_PER_MODEL = 512  # of max_models: the work that a pruned search may do
 
 
 class Nodes(NamedTuple):
@@ -155,25 +155,24 @@ class Search:
         self.collect(nodes)
         self.values, self.rows = self.values[:0], self.rows[:0]
 
-        stack, visited = [(0, self.root)], 0
-        with progress_bar(None, "nodes", progress) as bar:
+        stack, visited, budget = [(0, self.root)], 0, CELLS_PER_MODEL * most_models
+        with progress_bar(None, "steps", progress) as bar:
             while stack:
                 depth, nodes = stack.pop()
-                size = len(nodes.rss)
+                size, cells = (
+                    len(nodes.rss),
+                    nodes.state.size + 8 * nodes.beta.size + nodes.rows.size,
+                )
                 if depth == len(self.terms):
                     self.collect(nodes)
-                elif (
-                    size > 1
-                    and nodes.state.size + 8 * nodes.beta.size + nodes.rows.size > BATCH_CELLS
-                ):
-                    better, worse = np.array_split(
-                        np.argsort(self.value(nodes.rss, nodes.width)), 2
-                    )
-                    stack += [(depth, nodes.take(worse)), (depth, nodes.take(better))]
+                elif size > 1 and cells > BATCH_CELLS:
+                    halves = np.array_split(np.argsort(self.value(nodes.rss, nodes.width)), 2)
+                    stack += [(depth, nodes.take(half)) for half in reversed(halves)]
                 elif size:
                     stack.append((depth + 1, self.children(nodes, depth, None)))
                     bar.update(size)
-                    if (visited := visited + size) > NODES_PER_MODEL * most_models:
+                    visited, budget = visited + size, budget - cells
+                    if budget < 0:
                         raise _stopped_pruning(visited)
         return self.rows[np.lexsort(self.rows.T[::-1])]
 

@@ -133,6 +133,13 @@ class Space:
             (all(test(terms) for test in self.predicates) for terms in sets), bool, len(rows)
         )
 
+    @property
+    def fewest(self) -> int:
+        """A floor for the count: given all other terms, those that none needs are free."""
+        if self.clashes.any() or self.max_terms < len(self.terms):
+            return 1
+        return 2 ** int(np.count_nonzero(~self.needs.any(0) & ~self.fixed))
+
     @cached_property
     def count(self) -> int | None:
         """The number of candidates before any predicate; None if that takes too long to find."""

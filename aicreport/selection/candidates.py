@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..adapters import read
+from ..adapters import read, unwrapped
 from ..adapters.frames import fits_from_frame
 from ..errors import AicReportError, listing, naming
 from ..fit import Fit
@@ -41,8 +41,7 @@ def gather(models: Any, nobs: float | None = None) -> tuple[list[str], list[Fit]
 
 def _provisional_name(result: Any, position: int) -> str:
     """A name for errors that arise before a listed model has its label."""
-    inner = getattr(result, "__dict__", {}).get("_results", result)
-    formula = getattr(getattr(inner, "model", None), "formula", None)
+    formula = getattr(getattr(unwrapped(result), "model", None), "formula", None)
     return formula if isinstance(formula, str) else f"number {position + 1}"
 
 
@@ -55,13 +54,14 @@ def _read(name: str, result: Any) -> Fit:
 
 
 def _labels(fits: Sequence[Fit]) -> list[str]:
-    """Formulas or orders, told apart by the kind of model and then by number."""
+    """Formulas or orders, told apart by the response, then the kind of model, then by number."""
     labels = [fit.label or f"Model {at + 1}" for at, fit in enumerate(fits)]
-    kinds = Counter(label for label, _ in {(a, b.kind) for a, b in zip(labels, fits, strict=True)})
-    labels = [
-        f"{label}, {fit.kind}" if kinds[label] > 1 and fit.kind else label
-        for label, fit in zip(labels, fits, strict=True)
-    ]
+    for details in ([f.response.name if f.response else "" for f in fits], [f.kind for f in fits]):
+        pairs = list(zip(labels, details, strict=True))
+        ways = Counter(label for label, _ in set(pairs))
+        labels = [
+            f"{label}, {detail}" if ways[label] > 1 and detail else label for label, detail in pairs
+        ]
     seen: Counter[str] = Counter()
     for at, label in enumerate(labels):
         seen[label] += 1

@@ -133,6 +133,9 @@ def _compare_responses(models: Sequence[Named], check: bool) -> Comparison:
             if response_of(models[at][1]).name != response_of(first[1]).name:
                 comparison.scales[at] = -at
             continue
+        if values is variants[0][0]:
+            variants[0][1].append(at)
+            continue
         scale = next((i for i, (v, _) in enumerate(variants) if same_values(v, values)), None)
         if scale is None:
             scale = len(variants)
