@@ -16,11 +16,11 @@ from .errors import AicReportWarning as AicReportWarning
 from .errors import IncomparableModelsError as IncomparableModelsError
 from .errors import UnsupportedModelError as UnsupportedModelError
 from .fit import Fit as Fit
+from .reporting.curves import plot_predictions as plot_predictions
 from .reporting.document import Report as Report
 from .reporting.document import report as report
 from .reporting.plots import plot_coefficients as plot_coefficients
 from .reporting.plots import plot_importance as plot_importance
-from .reporting.plots import plot_predictions as plot_predictions
 from .reporting.plots import plot_terms as plot_terms
 from .reporting.plots import plot_weights as plot_weights
 from .reporting.prose import methods_text as methods_text

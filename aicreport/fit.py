@@ -123,7 +123,11 @@ class Fit:
             )
         loglik = float(gaussian_loglik(np.float64(rss), number("nobs", nobs, 1)))
         parts = {"coefficients": _plain(number("n_coef", n_coef, 0)), "residual variance": 1}
-        known = {"kind": "least-squares", "measure": "density", "family": "Gaussian"}
+        known: dict[str, Any] = {
+            "kind": "least-squares",
+            "measure": "density",
+            "family": "Gaussian",
+        }
         return cls(loglik=loglik, k=n_coef + 1, nobs=nobs, k_parts=parts, **known | details)
 
 

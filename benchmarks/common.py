@@ -83,7 +83,8 @@ def r_seconds(job, data, formulas=()):
 
 def section(title):
     print(
-        f"\n### {title}\n\n| Job | aicreport | Compared with | Result | Target |\n|---|--:|--:|--:|---|"
+        f"\n### {title}\n\n| Job | aicreport | Compared with | Result | Target |\n"
+        "|---|--:|--:|--:|---|"
     )
 
 

@@ -137,7 +137,8 @@ def test_waic_and_psis_loo_match_loo(criterion, form, draws):
         assert frame[ours].to_list() == pytest.approx(expected[theirs], abs=1e-4)
     assert frame["delta_se"].to_list() == pytest.approx([0, expected["delta_se"]], abs=1e-4)
     if criterion == "LOO":
-        assert frame["pareto_k"].to_list() == pytest.approx(expected["pareto_k"], abs=1e-3)
+        # ArviZ 0 agrees with loo to 0.001; ArviZ 1 fits the tail slightly differently.
+        assert frame["pareto_k"].to_list() == pytest.approx(expected["pareto_k"], abs=0.01)
     assert "Akaike" not in table.to_markdown() + str(ar.methods_text(table)) + str(
         ar.results_text(table)
     )

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support import AWKWARD, awkward_table, compile_latex, program, run
-from test_search import wide
+from zoo import wide
 
 import aicreport as ar
 from aicreport.render import files

@@ -14,8 +14,7 @@ import statsmodels.formula.api as smf
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter, LatexExporter
 from support import AWKWARD, ROOT, awkward_table, compile_latex, pdf_text, program, run
-from test_search import wide
-from zoo import ZOO
+from zoo import ZOO, wide
 
 import aicreport as ar
 

@@ -12,34 +12,13 @@ from hypothesis import strategies as st
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.tsa.api import ARIMA
 from support import reference
-from zoo import ZOO, F, L, glm
+from zoo import ZOO, F, L, glm, simulated, wide
 
 import aicreport as ar
 from aicreport.search import iterative
 from aicreport.selection import nesting
 
 seeds = st.integers(0, 10_000)
-
-
-def simulated(seed, rows, terms):
-    generator = np.random.default_rng(seed)
-    x = generator.normal(size=(rows, terms)) + generator.normal(size=(rows, 1))
-    eta = x @ (generator.normal(0, 0.25, terms) * (generator.random(terms) < 0.5))
-    frame = pd.DataFrame(x * 10.0 ** generator.integers(-2, 3, terms)).add_prefix("x")
-    return frame.assign(
-        f=generator.choice(list("abc"), rows),
-        w=generator.uniform(0.5, 2, rows),
-        y=eta + generator.normal(size=rows),
-        binary=generator.binomial(1, 1 / (1 + np.exp(-eta))),
-        count=generator.poisson(np.exp(eta)),
-        pos=generator.gamma(3, np.exp(eta) / 3),
-    )
-
-
-def wide(terms, seed=0, rows=200, extra=""):
-    return smf.ols(
-        f"y ~ {' + '.join(f'x{at}' for at in range(terms))}{extra}", simulated(seed, rows, terms)
-    ).fit()
 
 
 MODELS = {

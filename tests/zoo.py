@@ -1,4 +1,7 @@
-"""One fit of every supported kind. Each name starts with the key of its value from R."""
+"""Fitted models for the tests.
+
+ZOO has one of every supported kind; each name starts with the key of its value from R.
+"""
 
 import numpy as np
 import pandas as pd
@@ -187,3 +190,24 @@ SERIES = {
     "var": lambda d: VAR(d[["walk", "ar"]]).fit(2),
 }
 ZOO = REGRESSIONS | SERIES
+
+
+def simulated(seed, rows, terms):
+    generator = np.random.default_rng(seed)
+    x = generator.normal(size=(rows, terms)) + generator.normal(size=(rows, 1))
+    eta = x @ (generator.normal(0, 0.25, terms) * (generator.random(terms) < 0.5))
+    frame = pd.DataFrame(x * 10.0 ** generator.integers(-2, 3, terms)).add_prefix("x")
+    return frame.assign(
+        f=generator.choice(list("abc"), rows),
+        w=generator.uniform(0.5, 2, rows),
+        y=eta + generator.normal(size=rows),
+        binary=generator.binomial(1, 1 / (1 + np.exp(-eta))),
+        count=generator.poisson(np.exp(eta)),
+        pos=generator.gamma(3, np.exp(eta) / 3),
+    )
+
+
+def wide(terms, seed=0, rows=200, extra=""):
+    return smf.ols(
+        f"y ~ {' + '.join(f'x{at}' for at in range(terms))}{extra}", simulated(seed, rows, terms)
+    ).fit()

@@ -122,7 +122,7 @@ def read(result: Any) -> Fit:
         registered = as_fit.dispatch(cls)
         if registered is not _BUILT_IN:
             return _registered(registered(result), result)
-    adapter = adapter_for(type(model)) or adapter_for(type(inner))
+    adapter = adapter_for(model) or adapter_for(inner)
     if adapter is None:
         raise UnsupportedModelError(
             f"aicreport has no adapter for {type(result).__name__}. Pass a fitted result of a "
@@ -134,7 +134,7 @@ def read(result: Any) -> Fit:
 
 
 def unwrapped(result: Any) -> Any:
-    """The result inside statsmodels' wrapper, whose attributes are plain arrays and quick to get."""
+    """The result inside statsmodels' wrapper, whose attributes are plain arrays."""
     return getattr(result, "_results", result)
 
 
@@ -149,8 +149,14 @@ def _registered(fit: Any, result: Any) -> Fit:
     return fit
 
 
+def adapter_for(model: Any) -> Any:
+    """The adapter class for a model, or for a result that has no model; None if there is none."""
+    cls: Any = type(model)
+    return _adapter_for_class(cls)
+
+
 @cache
-def adapter_for(cls: type) -> Any:
+def _adapter_for_class(cls: type) -> Any:
     own_likelihood = False
     for base in cls.__mro__:
         package = base.__module__.partition(".")[0]

@@ -104,7 +104,7 @@ class ArimaGrid:
         params = np.empty(0)
         if model.k_params:
             plain = np.zeros(model.k_params)
-            if model.k_exog:
+            if regressors is not None:
                 seen = ~np.isnan(changes := self.differenced(self.values) / self.unit)
                 plain[: model.k_exog] = np.linalg.lstsq(
                     self.differenced(regressors)[seen], changes[seen], rcond=None

@@ -22,10 +22,10 @@ class Design:
     def __init__(self, matrix: Array, names: Sequence[str], data: Any = None) -> None:
         self.matrix = matrix
         self.names = [str(name) for name in names]
-        self.frame = getattr(data, "frame", None)
+        self.frame: Any = getattr(data, "frame", None)
         # statsmodels 0.15 renamed design_info.
         self.spec_name = "model_spec" if hasattr(data, "model_spec") else "design_info"
-        self.spec = getattr(data, self.spec_name, None)
+        self.spec: Any = getattr(data, self.spec_name, None)
         # statsmodels numbers the columns of a bare array, whatever variables they hold.
         self.anonymous = data is not None and not hasattr(data.orig_exog, "iloc")
 

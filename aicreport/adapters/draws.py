@@ -48,7 +48,8 @@ class Posterior(Source):
         self.result = result
         given = result if isinstance(result, Draws) else Draws(result)
         self.at_mean = None if given.at_mean is None else number("at_mean", np.sum(given.at_mean))
-        self.parameters = self.response = None
+        self.parameters: Any = None
+        self.response: Response | None = None
         draws = given.loglik
         if hasattr(draws, "groups"):
             draws = self._read_groups(draws, given.variable)

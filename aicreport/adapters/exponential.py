@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -51,7 +51,10 @@ def link_name(link: Any) -> str:
 class Exponential(Regression):
     """A model that `Problem` describes."""
 
-    attempts = ({"maxiter": 200}, {"method": "newton", "maxiter": 200, "disp": 0})
+    attempts: Sequence[Mapping[str, Any]] = (
+        {"maxiter": 200},
+        {"method": "newton", "maxiter": 200, "disp": 0},
+    )
     unscaled: Array | None = None  # the covariance, where the result's own is not used
     batchable = True  # its standard errors come from the expected information
 
@@ -113,7 +116,7 @@ class Exponential(Regression):
         return float(problem.loglik(deviance)), parts
 
     def _refit_aliased(self, problem: Problem) -> None:
-        """With aliased columns statsmodels' estimates can be huge, and their fit mostly rounding."""
+        """With aliased columns, statsmodels' estimates can be huge and their fit imprecise."""
         basis, lengths = basis_of(problem.design), lengths_of(problem.design)
         start = ((problem.design @ self.theta) @ basis)[None]
         found = fit_batch(

@@ -164,7 +164,8 @@ def _build(build: Any, name: str, formula: str, rows: Any, shared: Any, options:
     except Exception as error:  # a formula can run any code
         raise AicReportError(
             f"Model {name!r}: {formula!r} cannot be built ({str(error).strip().splitlines()[0]}). "
-            f"Check it against the columns {listing(rows.columns, 20)}, and the options against model=."
+            f"Check it against the columns {listing(rows.columns, 20)}, and the options "
+            "against model=."
         ) from error
     if type(model).__name__ == "OLS" and "offset" in shared:
         raise AicReportError(f"Model {name!r}: OLS ignores an offset. Use model=smf.glm.")
@@ -173,5 +174,5 @@ def _build(build: Any, name: str, formula: str, rows: Any, shared: Any, options:
 
 def _fit(name: str, model: Any, fit_options: Mapping[str, Any]) -> Any:
     with naming(name):
-        attempts = getattr(adapter_for(type(model)), "attempts", [{}])
+        attempts = getattr(adapter_for(model), "attempts", [{}])
         return fit_to_maximum(model, [{**attempt, **fit_options} for attempt in attempts]).result

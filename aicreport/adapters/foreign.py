@@ -54,7 +54,7 @@ class Lifelines(Source):
             extras["frequency weights"] = np.asarray(result.weights, dtype=float)
         if getattr(result, "entry", None) is not None and np.any(result.entry):
             extras["entry times"] = np.asarray(result.entry, dtype=float)
-        rows = getattr(times, "index", None)
+        rows: Any = getattr(times, "index", None)
         if getattr(result, "strata", None):  # lifelines moves the strata into the index
             extras["strata"], rows = codes_of(rows.to_flat_index()), None
         # lifelines sorts the rows for some models and not for others.
@@ -74,7 +74,7 @@ class Lifelines(Source):
             loglik=float(self.result.log_likelihood_),
             k=k,
             k_parts={"coefficients" if self.partial else "parameters": k},
-            nobs=weights @ events if self.partial else weights.sum(),
+            nobs=float(weights @ events if self.partial else weights.sum()),
             unit="events" if self.partial else "observations",
             kind=self.kind,
             family=self.kind,

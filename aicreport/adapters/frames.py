@@ -105,7 +105,8 @@ def values_from_frame(frame: pd.DataFrame, criterion: str) -> tuple[Any, list[tu
     column = others[0] if len(others) == 1 else find_column(frame, "criterion", [folded(criterion)])
     if column is None:
         raise AicReportError(
-            f"The criterion could be any of the columns {listing(others)}. Name one with criterion=."
+            f"The criterion could be any of the columns {listing(others)}. Name one with "
+            "criterion=."
         )
     values = []
     for name, row in named_rows(frame):

@@ -74,7 +74,7 @@ class Linear(Exponential):
             basis = basis_of(design @ self.free if self.restricted else design)
             self.rank = basis.shape[1]
             residuals -= basis @ (residuals @ basis)
-            if self.rank >= len(y):
+            if self.rank >= len(y) or is_rounding(residuals @ residuals, explained):
                 raise FailedFitError(EXACT_FIT, "an exact fit")
             if self.likelihood == "full":
                 shortfall = len(y) * math.log(rss / (residuals @ residuals)) / 2

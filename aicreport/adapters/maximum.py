@@ -56,7 +56,7 @@ def climb(loglik: Callable[[Array], Any], start: Array) -> tuple[float, Array]:
 
 def _scale(drop: Callable[[Array], float], start: Array, axis: Array) -> float:
     """A step along an axis that changes the log-likelihood by about one half."""
-    step = max(abs(start @ axis) * 0.05, 0.01)
+    step = max(abs(float(start @ axis)) * 0.05, 0.01)
     for _ in range(12):
         sides = [abs(drop(start + sign * step * axis)) for sign in (1, -1)]
         change = max([side for side in sides if side < 1e6], default=1e6)

@@ -124,7 +124,7 @@ class Additive(NoRefit):
         smooths = [f"s({name})" for name in self.model.smoother.variable_names]
         return " + ".join([*(name for name in linear if name != "Intercept"), *smooths])
 
-    def structure(self) -> None:
+    def structure(self) -> Any:
         return None
 
     def columns(self) -> Any:
@@ -204,12 +204,12 @@ class EstimatingEquations(NoRefit):
             raise FailedFitError("its estimating equations did not converge. Raise maxiter.")
         problem, y = self.full, self.full.y
         # The constants of McCullagh and Nelder's forms, which R uses; they cancel in every delta.
-        constant = 0.0
+        constant: Any = 0.0
         if isinstance(problem.family, families.Poisson | families.Binomial):
             reference = np.full(len(y), 1.0 if self.family == "Poisson" else 0.5)
             at_reference = -1.0 if self.family == "Poisson" else math.log(0.5)
             constant = problem.deviance(reference) / 2 + at_reference * problem.weights.sum()
-        return constant - problem.deviance(self.mu) / 2, {"coefficients": self.rank}
+        return float(constant - problem.deviance(self.mu) / 2), {"coefficients": self.rank}
 
     def trace(self) -> float:
         """tr(ΩV) at unit scale: the information under independence, times the robust covariance."""

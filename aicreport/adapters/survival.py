@@ -65,7 +65,7 @@ class Cox(RiskSets):
         return getattr(self.result, "groups", None) is not None
 
     def nobs(self, response: Response) -> float:
-        return np.count_nonzero(self.model.status)
+        return int(np.count_nonzero(self.model.status))
 
     def extras(self) -> Mapping[str, Array]:
         model = self.model

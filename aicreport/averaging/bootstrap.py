@@ -125,7 +125,7 @@ def boot_wt(
             values = np.where(usable, values, np.inf)
             first = usable & (values <= values.min(0) + 1e-8)  # tied models share the resample
             wins += (first / np.maximum(first.sum(0), 1)).sum(1)
-            failed += np.count_nonzero(~usable)
+            failed += int(np.count_nonzero(~usable))
             bar.update(len(counts))
     if not wins.any():
         raise AicReportError(f"Model {table.best!r} and the others failed in every resample.")

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,12 +13,13 @@ from ..errors import AicReportError, IncomparableModelsError, choose, listing
 from ..kernels import Array
 from ..render.table import Table, field_of
 from ..render.words import joined, quoted
-from ..selection.models import Block, Holdings
+from ..selection.models import Holdings
 from ..selection.rank import as_table
 from ..selection.table import SelectionTable
 from .formulas import Averages, average
 from .meaning import chosen_columns, power_note, unsafe_columns
 from .result import Averaged, in_set_order, interval_options
+from .standardising import spreads_of, standardised
 
 UNIDENTIFIED = (
     "some model cannot estimate it, owing to collinearity, separation or a singular Hessian"
@@ -166,7 +166,7 @@ def _coefficients(
     blocks = models.coefficient_blocks(at, columns, standardise == "partial_sd")
     remarks = power_note(holdings, slots)
     if standardise:
-        blocks = _standardised(blocks, *_spreads(table, columns, standardise, remarks))
+        blocks = standardised(blocks, *spreads_of(table, columns, standardise, remarks))
     values = average(
         blocks, delta, None if full else held, c_hat=table.ranking.inflation, **options
     )
@@ -222,55 +222,6 @@ def _require_averageable(
             f"{listing(holders, 6)}, because {reasons[refused[0]]}. Average a sub-table in which "
             "it has one meaning (table.subset), or average predictions (modavg_pred)."
         )
-
-
-def _spreads(
-    table: SelectionTable, columns: Sequence[Column], method: str, remarks: list[str]
-) -> tuple[Array, bool]:
-    """What each coefficient is multiplied by, before any variance inflation factor."""
-    spreads: dict[Any, float] = {}
-    for fit in table.ranking.models.examples(table.positions):
-        predictors, response = fit.source.predictors(), fit.response
-        if response is None:
-            continue
-        counts = response.extras.get("frequency weights")
-        for column in fit.source.columns():
-            if column.key not in spreads and column.name in predictors:
-                spread = _sd(predictors[column.name], counts)
-                if method == "partial_sd":
-                    rows = len(response.values) if counts is None else counts.sum()
-                    spreads[column.key] = spread * math.sqrt((rows - 1) / rows)
-                    continue
-                numeric = not (fit.source.categories or fit.unit == "events")
-                outcome = response.values / response.extras.get("trials", 1)
-                spreads[column.key] = spread / (_sd(outcome, counts) if numeric else 1)
-    if missing := [column.name for column in columns if column.key not in spreads]:
-        raise AicReportError(
-            f"{listing(missing)} cannot be standardised, as there is no predictor column behind "
-            "it. Choose other coefficients with parm=, or leave standardise out."
-        )
-    if method == "partial_sd":
-        remarks.append(
-            "Coefficients are multiplied by their predictors’ partial standard deviations."
-        )
-    else:
-        divided = " and divided by that of the response" * numeric
-        remarks.append(
-            f"Coefficients are multiplied by their predictors’ standard deviations{divided}."
-        )
-    return np.array([spreads[column.key] for column in columns]), method == "partial_sd"
-
-
-def _sd(values: Array, counts: Array | None) -> float:
-    total = len(values) if counts is None else counts.sum()
-    squares = (values - np.average(values, weights=counts)) ** 2
-    return math.sqrt(np.average(squares, weights=counts) * total / (total - 1))
-
-
-def _standardised(blocks: Iterable[Block], spreads: Array, partial: bool) -> Iterator[Block]:
-    for block in blocks:
-        factor = spreads / np.sqrt(block.inflation) if partial else spreads  # type: ignore[arg-type]
-        yield block._replace(estimate=block.estimate * factor, variance=block.variance * factor**2)
 
 
 def _ratio_name(table: SelectionTable, standardise: str) -> str:

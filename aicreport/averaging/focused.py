@@ -98,7 +98,8 @@ def fictab(models: Any, focus: Any) -> FocusedTable:
     Examples
     --------
     >>> import aicreport as ar
-    >>> fits = ar.fit_models({"smoke": "bwt ~ smoke", "wide": "bwt ~ smoke + race"}, ar.datasets.birthwt())
+    >>> formulas = {"smoke": "bwt ~ smoke", "wide": "bwt ~ smoke + race"}
+    >>> fits = ar.fit_models(formulas, ar.datasets.birthwt())
     >>> ar.fictab(fits, "smoke").best
     'wide'
     """

@@ -36,7 +36,8 @@ class Groupings(SelectionTable):
 
     def describe(self) -> Table:
         table = super().describe()
-        title = f"Groupings of {quoted(self.ranking.details['factor'])} based on {self.ranking.criterion.name}"
+        factor = quoted(self.ranking.details["factor"])
+        title = f"Groupings of {factor} based on {self.ranking.criterion.name}"
         return replace(
             table, title=title, notes=[*table.notes, "Levels within braces share one mean."]
         )
@@ -109,7 +110,7 @@ def mult_comp(
 
 def _levels(source: Any, fit: Any, factor: str) -> tuple[list[int], list[str], Array]:
     """The factor's columns, the names of its levels, and each row's level."""
-    design = getattr(source, "design", None)
+    design: Any = getattr(source, "design", None)
     simple = design is not None and not source.categories and fit.unit != "events"
     if (
         not simple

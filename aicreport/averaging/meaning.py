@@ -69,5 +69,6 @@ def power_note(holdings: Holdings, slots: Sequence[int]) -> list[str]:
     if not names:
         return []
     return [
-        f"Some models also hold a function of {joined(names)}, which changes what the linear coefficient means."
+        f"Some models also hold a function of {joined(names)}, which changes what the linear "
+        "coefficient means."
     ]

@@ -54,7 +54,8 @@ class AveragedPredictions(Averaged):
         fields |= self.estimate_fields()
         what = "difference in" if effect else "forecasts of" if self.forecast else "predictions of"
         what = "means of" if self.topic == "means" else what
-        title = f"Model-averaged {what} {quoted(self.response)}{' (link scale)' * (self.scale == 'link')}"
+        scale = " (link scale)" * (self.scale == "link")
+        title = f"Model-averaged {what} {quoted(self.response)}{scale}"
         return Table(title, fields, len(self), list(fields), self.common_notes())
 
     def to_frame(self, *, columns: list[str] | None = None) -> pd.DataFrame:

@@ -23,7 +23,7 @@ LONGEST_HEADER = 24
 
 @dataclass(eq=False, repr=False)
 class SideBySide(Result):
-    """`to_frame` has a column for each model: estimates and SEs, then K, criterion, Δ and weight."""
+    """`to_frame` has a column for each model: estimates and SEs, then its ranking."""
 
     parent: SelectionTable
     coefficients: list[str]

@@ -41,7 +41,7 @@ def factored(design: Array, y: Array) -> tuple[Array, Array]:
     stacked = np.empty((len(y), len(lengths) + 1), order="F")
     np.divide(design, lengths, out=stacked[:, :-1])
     stacked[:, -1] = y
-    return np.linalg.qr(stacked, mode="r"), lengths
+    return np.asarray(np.linalg.qr(stacked, mode="r")), lengths
 
 
 class Solutions(NamedTuple):

@@ -108,6 +108,6 @@ class Problem:
         return "partial" if inner < whole else ""
 
 
-def is_rounding(rss: Any, total: float) -> Any:
+def is_rounding(rss: Any, total: Any) -> Any:
     """Whether residuals are no larger than rounding error in a response of that sum of squares."""
     return rss <= total * 1e-28

@@ -55,7 +55,7 @@ class Field:
         )
 
 
-def field_of(header: str, values: Any, kind: str = "number", digits: int = 2, **more: str) -> Field:
+def field_of(header: str, values: Any, kind: str = "number", digits: int = 2, **more: Any) -> Field:
     return Field(header, lambda n: values[:n], kind, digits, **more)
 
 

@@ -39,7 +39,8 @@ _LATEX = {
     **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)),
     **{char: f"{{\\{name}}}" for char, name in zip("ßæÆœŒøØłŁı¡¿§¶£©†‡…°€‰®™", (
         "ss ae AE oe OE o O l L i textexclamdown textquestiondown S P pounds copyright dag ddag "
-        "dots textdegree texteuro textperthousand textregistered texttrademark").split(), strict=True)},
+        "dots textdegree texteuro textperthousand textregistered texttrademark"
+    ).split(), strict=True)},
     **{char: _T1(f"\\{name}") for char, name in zip("þÞðÐđĐŋ«»„", (
         "th TH dh DH dj DJ ng guillemotleft guillemotright quotedblbase").split(), strict=True)},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
@@ -75,7 +76,7 @@ def _latex_piece(match: re.Match[str]) -> str:
 
 
 def _latex_letter(letter: str) -> str:
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     known = base.isascii() or base in _LATEX
     if known and all(mark in _ACCENTS or mark == "\u0328" for mark in marks):
         text = r"\i" if base == "i" and marks and marks[0] < "\u0315" else _LATEX.get(base, base)

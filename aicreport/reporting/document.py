@@ -20,8 +20,8 @@ from ..render.result import Result
 from ..render.table import Layout
 from ..render.words import joined
 from . import citations
+from .axes import COLUMN_WIDTH
 from .figures import Figure, figures_of
-from .plots import COLUMN_WIDTH
 from .prose import as_results, methods_text, results_text
 from .text import Text
 
@@ -190,5 +190,5 @@ def _layout(result: Result, templates: Any) -> Layout:
     table = result.describe()
     if table.n_rows > LONGEST_TABLE and (table.ranked or result.topic == "predictions"):
         options.setdefault("top", TOP_MODELS)
-    layout = result.layout(**options)  # type: ignore[arg-type]
+    layout = result.layout(**options)
     return replace(layout, caption=(layout.caption or layout.title).rstrip(".") + ".")

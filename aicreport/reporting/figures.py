@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..averaging.predictions import AveragedPredictions
 from ..errors import AicReportError, import_extra
 from ..render.words import percent, quoted
-from . import plots
+from . import curves, plots
 
 
 class Figure(NamedTuple):
@@ -45,10 +45,10 @@ def figures_of(result: Any) -> Iterator[Figure]:
         yield Figure(caption, plots.plot_coefficients, result)
     elif isinstance(result, AveragedPredictions) and len(result) > 1:
         try:
-            name, _ = plots.axis_of(result)
+            name, _ = curves.axis_of(result)
         except AicReportError:
             return  # scattered rows have no axis to be drawn along
         caption = (
             f"{result.describe().title} by {quoted(name)}, with {percent(result.level)} intervals."
         )
-        yield Figure(caption, plots.plot_predictions, result)
+        yield Figure(caption, curves.plot_predictions, result)

@@ -135,7 +135,7 @@ def results_text(*results: Any, citations: str | None = None, templates: Any = N
     --------
     >>> import aicreport as ar
     >>> ar.results_text(ar.ictab({"shade": 10.0, "null": 18.0}, criterion="AIC"))
-    Model “shade” was clearly the better supported of the two (AIC = 10.00, Akaike weight = 0.98). ...
+    Model “shade” was clearly the better supported of the two (AIC = 10.00, ...
     """
     paragraphs = []
     for result in as_results(results):

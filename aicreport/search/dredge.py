@@ -108,14 +108,10 @@ def dredge(
         details["averaging_notes"] = ["SEs are model-based, unlike those of the global model."]
 
     def models_of(kept: Array) -> Subsets:
-        widest = (
-            space.included(rows[kept[[np.count_nonzero(rows[kept], axis=1).argmax()]]])
-            if example is None
-            else None
-        )
-        return Subsets(
-            engine, rows.take(kept, axis=0), kept, example or adapter.submodel(widest[0])
-        )  # type: ignore[index]
+        ranked = rows.take(kept, axis=0)
+        # The methods text describes the global model or, if that failed, the widest that did not.
+        described = example or adapter.submodel(space.included(ranked[[ranked.sum(1).argmax()]])[0])
+        return Subsets(engine, ranked, kept, described)
 
     return tabulate(
         engine.score(rows, n_jobs, progress), nobs, chosen, c_hat, top, models_of, details
@@ -128,7 +124,7 @@ def _read_global(result: Any, criterion: Criterion, c_hat: float) -> tuple[Any, 
         adapter: Any = example.source
     except FailedFitError:
         # Submodels of a separated or saturated model may be sound.
-        make = adapter_for(type(getattr(result, "model", None)))
+        make = adapter_for(getattr(result, "model", None))
         if make is None:
             raise
         adapter, example = make(result), None

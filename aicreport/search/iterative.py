@@ -126,7 +126,7 @@ class NewtonSolver(Refitter):
         collinear = (np.einsum("bii->bi", found.inverse) * np.diag(self.information) > 1e8).any(1)
         doubtful = ~found.converged | found.diverging | collinear | (found.rank < included.sum(1))
         doubtful |= ~np.isfinite(loglik) | problem.exact_fit(found.deviance / 100)
-        for row in np.flatnonzero(doubtful):
+        for row in np.flatnonzero(doubtful).tolist():
             own = replace(problem, design=problem.design[:, included[row]])
             with np.errstate(all="ignore"):
                 separated = found.converged[row] and own.separation(problem.mean(found.beta[row]))

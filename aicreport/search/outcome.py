@@ -21,7 +21,7 @@ def search_criterion(criterion: Any, c_hat: float, penalty: float | None) -> Cri
     if not chosen.simple:
         raise UnsupportedModelError(
             f"A search cannot use {chosen.name}, which needs more of each model than its "
-            f"likelihood. Search by AICc, then call aictab(table.head(50), criterion={chosen.name!r})."
+            "likelihood. Search by AICc, then rank table.head(50) with aictab."
         )
     return chosen
 
@@ -59,17 +59,12 @@ def tabulate(
         raise AicReportError(
             f"Every model of the search failed ({failures}). Simplify the global model."
         )
-    details = {
-        "candidates": len(values),
-        "failed": int(tally[1:].sum()),
-        "failures": failures,
-    } | details
-    total = details["candidates"]
+    failed, total = int(tally[1:].sum()), details.get("candidates", len(values))
+    details = details | {"candidates": total, "failed": failed, "failures": failures}
     notes = [f"All {figure(total)} candidate models were searched."] if total and total > 1 else []
-    if failures:
-        notes.append(
-            f"Of these, {details['failed']:,} failed and {'is' if details['failed'] == 1 else 'are'} not ranked ({failures})."
-        )
+    if failed:
+        verb = "is" if failed == 1 else "are"
+        notes.append(f"Of these, {failed:,} failed and {verb} not ranked ({failures}).")
     if top is not None and (top < len(kept) or details.get("pruned") and total != len(kept)):
         kept = np.sort(kept[np.argsort(values[kept], kind="stable")[:top]])
         details["kept"] = len(kept)

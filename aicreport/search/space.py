@@ -111,12 +111,12 @@ class Space:
         taking = rows[:, self.needs[term] & decided].all(1) & ~rows[:, self.clashes[term]].any(1)
         if self.max_terms < len(self.terms):
             taking &= np.count_nonzero(rows, axis=1) < self.max_terms
-        return without, taking
+        return np.asarray(without), np.asarray(taking)
 
     def candidates(self, limit: float = math.inf) -> Array | None:
         """Every candidate, in an order in which neighbours share most terms; None past a limit."""
         rows, decided = self.fixed[None].copy(), self.fixed.copy()
-        for term in np.flatnonzero(~self.fixed):
+        for term in np.flatnonzero(~self.fixed).tolist():
             parent, taking = np.divmod(
                 np.flatnonzero(np.column_stack(self.options(rows, decided, term))), 2
             )

@@ -35,10 +35,7 @@ class Subsets(ModelSet):
 
     def find(self, name: str) -> list[int]:
         """A model's terms may be named in any order."""
-        if loosely(name) in (NULL_NAME, "null", "1"):
-            pieces = []
-        else:
-            pieces = self._split(name)
+        pieces = [] if loosely(name) in (NULL_NAME, "null", "1") else self._split(name)
         wanted = np.zeros(len(self.space.names), bool)
         for piece in pieces:
             exact = [at for at, term in enumerate(self.space.names) if term == piece.strip()]
@@ -53,7 +50,8 @@ class Subsets(ModelSet):
 
     def _split(self, name: str) -> list[str]:
         """Split at each plus sign that is not part of a term's own name."""
-        known, pieces, pending = {loosely(term) for term in self.space.names}, [], ""
+        known, pending = {loosely(term) for term in self.space.names}, ""
+        pieces: list[str] = []
         for part in name.split("+"):
             pending += part
             if (

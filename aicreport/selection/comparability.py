@@ -105,7 +105,7 @@ def _same_design(a: Fit, b: Fit) -> bool:
     if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=1e-9, atol=0):
         return False
     # Balanced dummies, or standardised variables, have equal moments but different values.
-    return np.allclose(*(_against_response(fit) for fit in (a, b)), rtol=1e-7, atol=0)
+    return np.allclose(_against_response(a), _against_response(b), rtol=1e-7, atol=0)
 
 
 def _against_response(fit: Fit) -> list[float]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -172,17 +171,17 @@ def _term_fields(table: SelectionTable, taken: Mapping[str, Field]) -> dict[str,
     def held(n: int) -> Array:
         return models.holdings(table.positions[:n] if models.searched else table.positions).held[:n]
 
-    fields = {}
-    for span in sorted(widths.values(), key=lambda span: len(columns[span[0]].factors)):
-        column = columns[span[0]]
-        name = column.part + column.term
-        each = Field(name, lambda n, span=span: held(n)[:, span].any(1), "mark")  # type: ignore[misc]
-        if column.name == name:
-            each = replace(
-                each, values=lambda n, at=span[0]: estimates(n)[:, at], kind="estimate", digits=3
-            )  # type: ignore[misc]
-        fields[f"term {name}" if name in taken else name] = each
-    return fields
+    def field_for(name: str, span: list[int]) -> Field:
+        if columns[span[0]].name == name:
+            return Field(name, lambda n: estimates(n)[:, span[0]], "estimate", 3)
+        return Field(name, lambda n: held(n)[:, span].any(1), "mark")
+
+    spans = sorted(widths.values(), key=lambda span: len(columns[span[0]].factors))
+    names = [columns[span[0]].part + columns[span[0]].term for span in spans]
+    return {
+        f"term {name}" if name in taken else name: field_for(name, span)
+        for name, span in zip(names, spans, strict=True)
+    }
 
 
 def sample_size(ranking: Ranking) -> str:
@@ -260,11 +259,12 @@ def rule_clause(rule: Rule, ranking: Ranking) -> str:
     if rule.kind == "delta":
         return f"with {delta} ≤ {rule.value:g}"
     if rule.kind == "ratio":
-        return f"with a relative likelihood above {np.exp(-rule.value / 2):.2g} ({delta} < {rule.value:g})"
+        cut_off = np.exp(-rule.value / 2)
+        return f"with a relative likelihood above {cut_off:.2g} ({delta} < {rule.value:g})"
     return {
         "head": "ranked highest",
         "names": "chosen by name",
-        "nesting": f"that {'does' if rule.kept == 1 else 'do'} not merely extend a better-ranked model",
+        "nesting": f"that do{'es' * (rule.kept == 1)} not merely extend a better-ranked model",
     }[rule.kind]
 
 

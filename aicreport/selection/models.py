@@ -135,7 +135,7 @@ class ModelSet:
             for term, keys in terms.items():
                 codings[term].add(frozenset(keys))
         recoded = {term for term, ways in codings.items() if len(ways) > 1}
-        parts = {part for part, _ in recoded}  # type: ignore[misc]
+        parts = {column.part for column in found.values() if column.term_key in recoded}
         for key, column in found.items():
             if column.term_key in recoded or (not column.factors and column.part in parts):
                 reasons[key] = "a factor has different reference levels or codings"

@@ -17,7 +17,7 @@ from .criteria import CRITERIA
 from .pairs import Pair, nesting, read_pair
 
 REMARKS = {
-    "boundary": "The smaller model lies on a boundary of the larger, so the 𝑃 value is conservative.",
+    "boundary": "The smaller model lies on a boundary of the larger, so 𝑃 is conservative.",
     "unknown": "Nesting was assumed, as it cannot be checked for these models.",
 }
 

@@ -65,7 +65,7 @@ def nesting(pair: Pair) -> str:
             return "no"
         return "yes" if large.kind.startswith("generalised") else "boundary"
     if regressions and ours.problem() is not None and theirs.problem() is not None:
-        same = np.allclose(*(np.sort(source.problem().weights) for source in (ours, theirs)))
+        same = np.allclose(np.sort(ours.problem().weights), np.sort(theirs.problem().weights))
         same &= vars(ours.problem().family) == vars(theirs.problem().family)
         return "yes" if same and _spans(pair) else "no"
     inner, outer = ours.structure(), theirs.structure()

@@ -155,7 +155,7 @@ def require_rankable(fit: Any, criterion: Criterion, c_hat: float) -> None:
 
 
 def _require_finite(names: Sequence[str], scores: Mapping[str, Any], criterion: Criterion) -> None:
-    for at in np.flatnonzero(~np.isfinite(scores["value"])):
+    for at in np.flatnonzero(~np.isfinite(scores["value"])).tolist():
         k, n = scores["K"][at], scores["n"][at]
         advice = "Check the criterion's formula against this model."
         if criterion.name.endswith("AICc"):

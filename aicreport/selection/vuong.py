@@ -132,7 +132,7 @@ def vuong(*models: Any) -> Vuong:
         raise IncomparableModelsError(f"Models {first!r} and {second!r} are nested. Use lrtest.")
     if comparison.unpaired:
         raise AicReportError(
-            f"The rows of models {first!r} and {second!r} cannot be paired. Fit both with fit_models."
+            f"The rows of models {first!r} and {second!r} cannot be paired. Use fit_models."
         )
     rows = []
     for at, (name, fit) in enumerate(zip(pair.names, pair.fits, strict=True)):

@@ -1,0 +1,52 @@
+"""Axes for one journal column, in black and greys that suit any reader or press."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from ..errors import import_extra
+from ..render.escape import plain, tidy
+
+COLUMN_WIDTH = 3.35  # inches
+DARK = "0.25"
+TEXT: dict[str, Any] = {"fontsize": 8, "parse_math": False}
+LABEL_WIDTH = 22  # characters
+
+
+def short_labels(names: Sequence[str]) -> list[str]:
+    """At most two lines. A long name loses its middle, since names often differ at the end."""
+    labels = []
+    for name in (plain(tidy(each)) for each in names):
+        lines = textwrap.wrap(name, LABEL_WIDTH, break_on_hyphens=False) or [""]
+        if len(lines) > 2:
+            lines = [name[: LABEL_WIDTH - 1].rstrip() + "…", name[-LABEL_WIDTH:].lstrip()]
+        labels.append("\n".join(lines))
+    return labels
+
+
+def plain_axes(ax: Any, height: float) -> Any:
+    if callable(ax):  # a report's own figure, kept out of pyplot
+        ax = ax((COLUMN_WIDTH, height))
+    elif ax is None:
+        pyplot = import_extra("matplotlib.pyplot", "matplotlib", "plot")
+        ax = pyplot.subplots(figsize=(COLUMN_WIDTH, height), layout="constrained", dpi=150)[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=7.5)
+    return ax
+
+
+def row_axes(ax: Any, names: Sequence[str], extra: float = 0.6) -> Any:
+    """Axes with a row for each name, the first at the top."""
+    labels = short_labels(names)
+    pitch = 0.3 if any("\n" in label for label in labels) else 0.19
+    ax = plain_axes(ax, max(extra + pitch * len(labels), extra + 0.55))
+    ax.set_yticks(range(len(labels)), labels, parse_math=False, linespacing=1.0)
+    ax.set_ylim(len(labels) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def cut_note(shown: int, total: int, word: str = "first") -> str:
+    return f"\n({word} {shown:,} of {total:,})" if shown < total else ""
