@@ -37,10 +37,10 @@ def fitted(formulas, data, model=smf.ols, **options):
 
 def selection():
     data, many = simulate(1000, 12), candidates(2000)
-    fits = fitted(many, data)
-    few = dict(list(fits.items())[:200])
+    few = fitted(many[:200], data)
     ours = seconds(lambda: ar.aictab(few))
     versus("`aictab`, 200 OLS models", ours, "`model.sel`", r_seconds("model.sel", data, few), 20)
+    fits = fitted(many, data)
     growth("`aictab`, 2,000 models", ours, seconds(lambda: ar.aictab(fits)))
     tall = [fitted(many[:5], simulate(rows, 12)) for rows in (100_000, 1_000_000)]
     growth(

@@ -29,6 +29,7 @@ class Linear(Exponential):
     def prepare(self) -> None:
         super().prepare()
         self.weights = self.sigma = None
+        self.whitening = 0.0  # the log-Jacobian from the response to its whitened form
         if type(self.model).__name__ == "OLS":
             return
         self.sigma = getattr(self.model, "sigma", None)
@@ -37,29 +38,24 @@ class Linear(Exponential):
             self.weights, self.sigma = 1 / self.sigma, None
         if self.sigma is not None:
             self.kind = "generalised least-squares"
+            self.whitening = -0.5 * np.linalg.slogdet(self.sigma)[1]
         elif self.weights is not None and np.any(self.weights != 1):
             self.kind = "weighted least-squares"
             if not np.all(self.weights > 0):
                 self.keep = self.weights > 0
             self.weights = self.weights[self.keep]
+            self.whitening = 0.5 * np.log(self.weights).sum()
         else:
             self.weights = None
-
-    @cached_property
-    def whitening(self) -> float:
-        """The log-Jacobian from the response to its whitened form."""
-        if self.sigma is not None:
-            return -0.5 * np.linalg.slogdet(self.sigma)[1]
-        return 0.0 if self.weights is None else 0.5 * np.log(self.weights).sum()
 
     def maximum(self) -> tuple[float, Mapping[str, float]]:
         design, y = self.model.wexog[self.keep], self.model.wendog[self.keep]
         if y.ndim > 1:
             self.lacks("single likelihood, as it has several responses", "Fit one at a time.")
-        fitted = design @ self.result.params
+        fitted = design.dot(self.result.params)
         residuals = y - fitted
-        self.rss = rss = float(residuals @ residuals)
-        explained = float(fitted @ fitted)
+        self.rss = rss = float(residuals.dot(residuals))
+        explained = float(fitted.dot(fitted))
         if is_rounding(rss, explained):
             raise FailedFitError(EXACT_FIT, "an exact fit")
         # The quick check: a well-conditioned design, and residuals at right angles to the fit.
@@ -68,7 +64,7 @@ class Linear(Exponential):
         self.rank = design.shape[1]
         if (
             singular[-1] < 1e-8 * singular[0]
-            or float(residuals @ fitted) ** 2 > 1e-12 * rss * explained
+            or float(residuals.dot(fitted)) ** 2 > 1e-12 * rss * explained
         ):
             # statsmodels judges rank without scaling the columns, so look for ourselves.
             basis = basis_of(design @ self.free if self.restricted else design)

@@ -87,7 +87,11 @@ class Poisson(Family):
     def saturated(self, y: Array, precision: Array) -> Array:
         from scipy.special import gammaln
 
-        return precision * (_log_ratio(y, 1.0) - y - gammaln(y + 1))
+        # Counts repeat, so it is usually quicker to work out each value once.
+        tabled = y.max() < len(y)
+        values = np.arange(round(y.max()) + 1.0) if tabled else y
+        each = _log_ratio(values, 1.0) - values - gammaln(values + 1)
+        return precision * (each[np.rint(y).astype(int)] if tabled else each)
 
 
 class Binomial(Family):

@@ -26,12 +26,16 @@ def same_values(a: Array, b: Array) -> bool:
 
 
 def _identical(a: Array, b: Array) -> bool:
-    return a is b or a.shape == b.shape and not np.count_nonzero(a != b)
+    if a.size < 10_000:  # where NumPy's own comparison is mostly overhead
+        return a.shape == b.shape and a.dtype == b.dtype and a.tobytes() == b.tobytes()
+    return a is b or np.array_equal(a, b)
 
 
 def _same_labels(a: pd.Index, b: pd.Index) -> bool:
-    if type(a) is pd.Index and a.dtype.kind == b.dtype.kind == "i":  # usual, and equals() is slow
-        return _identical(a.values, b.values)
+    if type(a) is type(b) is pd.Index:  # plain integers are usual, and equals() is slow for them
+        ours, theirs = a.values, b.values
+        if type(ours) is type(theirs) is np.ndarray and ours.dtype.kind == "i":
+            return _identical(ours, theirs) or a.equals(b)
     return a.equals(b)
 
 
