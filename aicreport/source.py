@@ -35,6 +35,7 @@ class NewData:
     offset: Any = None
     exposure: Any = None
     difference: bool = False  # predict the first row less the second
+    unused: frozenset[str] = frozenset()  # columns of a global model that no submodel here has
     built: dict[Hashable, Array] = field(default_factory=dict)
 
 

@@ -55,8 +55,8 @@ REFUSALS = {
     "Fit ARIMA(y, exog=X, order=(p, 0, 0)) instead.",
     "statsmodels.RLM": "a robust (RLM) fit has no likelihood. Use OLS, or quantile regression "
     "(QuantReg) for a fit that resists outliers.",
-    "statsmodels.ExponentialSmoothing": "a Holt-Winters fit has no likelihood. Fit the same "
-    "model with ETSModel.",
+    "statsmodels.ExponentialSmoothing": "ExponentialSmoothing gives no comparable likelihood. Fit "
+    "the same model with ETSModel.",
     "statsmodels.PenalizedMixin": "a penalised fit does not maximise its likelihood. Refit it "
     "without the penalty.",
 }

@@ -13,7 +13,7 @@ from statsmodels.tsa.statespace.tools import diff
 from ..errors import AicReportError, FailedFitError
 from ..fit import Fit
 from ..kernels import Array
-from . import read
+from . import read, unwrapped
 from .maximum import climb
 
 Order = tuple[int, ...]  # p, q, P, Q
@@ -70,10 +70,7 @@ class ArimaGrid:
             model = ARIMA(
                 self.y, self.exog, trend="c" if trend == [1] else trend, **self.orders(order)
             )
-        # The approximate start assumes a series of modest size, so scale it with the series.
-        spread = np.nanmean(np.asarray(self.y, dtype=float) ** 2)
-        model.initialize_default(approximate_diffuse_variance=1e6 * max(spread, 1e-300))
-        return model
+        return _exact(model)
 
     def estimate(self, order: Order) -> Estimate:
         if (
@@ -123,9 +120,30 @@ class ArimaGrid:
         return np.append(params, variance)
 
     def result(self, order: Order, params: Array) -> Fit:
+        """A statsmodels result, whose covariance is worked out in standard units."""
+        factors, regressors = np.ones(len(params)), None
+        factors[-1] = self.unit**2
+        if self.regressors is not None:
+            factors[: len(self.units)], regressors = (
+                self.unit / self.units,
+                self.regressors / self.units,
+            )
         with warnings.catch_warnings(record=True):
             warnings.simplefilter("ignore")
-            return read(self.model(order).smooth(params))
+            standard = _exact(SARIMAX(self.values / self.unit, regressors, **self.orders(order)))
+            found = standard.filter(params / factors)
+            result = self.model(order).smooth(params, cov_type="none")
+            inner = unwrapped(result)
+            inner.cov_type, inner.cov_kwds = found.cov_type, found.cov_kwds
+            inner.cov_params_default = found.cov_params() * np.outer(factors, factors)
+            return read(result)
+
+
+def _exact(model: Any) -> Any:
+    """Start the filter exactly: the usual approximation suits only series of modest size."""
+    model.use_exact_diffuse = True
+    model.initialize_default()
+    return model
 
 
 def _peak(model: Any, start: Array | None) -> Array | None:

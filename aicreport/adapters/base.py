@@ -89,6 +89,8 @@ class Adapter(Source):
         for original in (data.orig_endog, data.orig_exog):
             if isinstance(original, (pd.DataFrame, pd.Series)):
                 return self.kept(original.index)
+        if dropped := getattr(data, "missing_row_idx", None):  # the positions still tell rows apart
+            return self.kept(pd.RangeIndex(len(data.endog) + len(dropped)).delete(dropped))
         return None
 
     def kept(self, rows: Any) -> Any:

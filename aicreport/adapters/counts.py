@@ -77,6 +77,9 @@ class NegativeBinomial(Counts):
             theta = np.append(theta[:-1], max(theta[-1], 1e-7))
         return super().pointwise_at(theta)
 
+    def setting(self) -> Hashable:
+        return None  # the kind already names the variance function
+
     def options(self) -> dict[str, Any]:
         method = getattr(self.model, "loglike_method", "")
         return super().options() | ({"loglike_method": method} if method else {})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ class Design:
         self.matrix = matrix
         self.names = [str(name) for name in names]
         self.frame: Any = getattr(data, "frame", None)
+        self.fitted_frame: Any = getattr(data, "orig_exog", None)
         # statsmodels 0.15 renamed design_info.
         self.spec_name = "model_spec" if hasattr(data, "model_spec") else "design_info"
         self.spec: Any = getattr(data, self.spec_name, None)
@@ -70,14 +71,14 @@ class Design:
         terms = list(dict.fromkeys(self.spec_terms[self.names[at]] for at in positions))
         return {"formula": formula, self.spec_name: self.spec.subset(terms)}
 
-    def build(self, new: NewData) -> Array:
+    def build(self, new: NewData, unused: Container[str] = ()) -> Array:
         """The design for new data. A column that another model has built is not built again."""
         if self.anonymous and not set(self.names) - INTERCEPTS <= set(new.frame.columns):
             return self._by_position(new.frame)
         keys = list(zip(self.names, self.fingerprints, strict=True))
         pending = {}
         for key, column in zip(keys, self.columns, strict=True):
-            if key in new.built:
+            if key in new.built or column.name in unused:
                 continue
             if not column.factors:
                 new.built[key] = np.ones(len(new.frame))
@@ -86,9 +87,11 @@ class Design:
             else:
                 pending[key] = column
         if pending:
+            self._require_row_by_row(list(pending.values()))
             built = self._evaluate(list(pending.values()), new.frame)
             new.built.update({key: built[column.name] for key, column in pending.items()})
-        return np.array([new.built[key] for key in keys]).reshape(-1, len(new.frame)).T
+        zeros = np.zeros(len(new.frame))
+        return np.array([new.built.get(key, zeros) for key in keys]).reshape(-1, len(new.frame)).T
 
     def _by_position(self, frame: pd.DataFrame) -> Array:
         if frame.shape[1] != len(self.names) or not isinstance(frame.columns, pd.RangeIndex):
@@ -98,6 +101,27 @@ class Design:
                 "found by name."
             )
         return np.column_stack([numeric_column(frame, at) for at in frame.columns])
+
+    def _require_row_by_row(self, columns: list[Column]) -> None:
+        """Refuse a term such as I(x - x.mean()), which newdata's own mean would change."""
+        frame, fitted = self.frame, self.fitted_frame
+        columns = [c for c in columns if "(" in c.term and words_in(c.term) & set(frame)]
+        if not (columns and hasattr(frame, "loc") and set(self.names) <= set(fitted)):
+            return
+        if len(frame.loc[fitted.index[:1]]) > 1:
+            return
+        try:
+            built = self._evaluate(columns, frame.loc[fitted.index[:1]])
+            first = fitted.iloc[0]
+            changed = [c for c in columns if not np.isclose(built[c.name][0], first[c.name])]
+        except AicReportError:
+            changed = columns
+        if changed:
+            raise AicReportError(
+                f"{listing(dict.fromkeys(c.term for c in changed))} cannot be rebuilt from one "
+                "row of the fitted data, so it would mean something else in newdata. Use center() "
+                "or standardize(), or make it a column of the data."
+            )
 
     def _evaluate(self, columns: list[Column], frame: pd.DataFrame) -> dict[str, Array]:
         words = set().union(*(words_in(column.term) | {column.term} for column in columns))

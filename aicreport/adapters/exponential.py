@@ -94,7 +94,7 @@ class Exponential(Regression):
         return self.full.mean(self.theta)
 
     def maximum(self) -> tuple[float, Mapping[str, float]]:
-        problem, family = self.problem(), self.full.family
+        problem, family = Exponential.problem(self), self.full.family
         self.rank = basis_of(problem.design).shape[1]
         if self.rank < len(self.theta) and self.likelihood == "full" and not self.restricted:
             self._refit_aliased(problem)
@@ -200,7 +200,12 @@ class Exponential(Regression):
         return 1 - left, 1 - left * (nobs - centred) / (nobs - rank)
 
     def setting(self) -> Hashable:
-        return repr(vars(self.full.family)), f"{np.log(self.full.weights).sum():.8g}"
+        return repr(vars(self.full.family)), self.weights_signature()
+
+    def weights_signature(self) -> str:
+        """Tells apart weights that differ, or that go with different rows."""
+        weights = self.full.weights
+        return "" if np.all(weights == 1) else f"{weights @ (2 + np.sin(self.outcome())):.8g}"
 
     def structure(self) -> Any:
         return None if self.restricted or self.likelihood == "penalised" else super().structure()
@@ -228,7 +233,9 @@ class Exponential(Regression):
         """
         with np.errstate(all="ignore"):
             penalty = np.where(np.abs(score) < 1e-3 * np.abs(score).max(), 0, score / self.theta)
-            if np.isfinite(penalty).all() and penalty.max() > 0:
+            # One coefficient cannot show that it is ridge, but only ridge has no such flag.
+            telling = np.count_nonzero(penalty) > 1 or not hasattr(self.result, "converged")
+            if telling and np.isfinite(penalty).all() and penalty.max() > 0:
                 level = (
                     score[penalty != 0]
                     @ self.theta[penalty != 0]

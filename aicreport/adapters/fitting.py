@@ -69,12 +69,18 @@ def fit_models(
         caller = inspect.currentframe().f_back  # type: ignore[union-attr]
         options["eval_env"] = _environment({"np": np, **caller.f_globals, **caller.f_locals})  # type: ignore[union-attr]
     data = pd.DataFrame(data)
+    if not len(data):
+        raise AicReportError("data has no rows. Check the filter that made it.")
+    wanted = pd.Series(False, data.index)
+    wanted.loc[slice(None) if (subset := options.pop("subset", None)) is None else subset] = True
+    wanted = wanted.to_numpy() & ~data.isna().all(axis=1).to_numpy()
     per_row = {key: _per_row(key, options.pop(key), data) for key in ROW_OPTIONS if key in options}
     per_row = {key: values for key, values in per_row.items() if values is not None}
     texts = [*named.values(), *_formula_options(options)]
     words = set().union(*map(words_in, texts))
     needed = [data[[column for column in data.columns if column in words]], *per_row.values()]
     complete = ~np.any([pd.isna(np.asarray(v)).reshape(len(data), -1).any(1) for v in needed], 0)
+    complete &= wanted
 
     while True:
         if not complete.any():
@@ -87,10 +93,9 @@ def fit_models(
         if not lost:
             break
         complete[np.flatnonzero(complete)[sorted(lost)]] = False
-    blank = data.isna().all(axis=1).to_numpy()
-    if dropped := np.count_nonzero(~complete & ~blank):
+    if dropped := np.count_nonzero(wanted & ~complete):
         warnings.warn(
-            f"Left out {dropped} of {np.count_nonzero(~blank)} rows that have missing values, so "
+            f"Left out {dropped} of {np.count_nonzero(wanted)} rows that have missing values, so "
             "that every model is fitted to the same rows.",
             AicReportWarning,
             stacklevel=2,

@@ -12,7 +12,6 @@ from ..errors import FailedFitError, UnsupportedModelError
 from ..fit import Fit, Response
 from ..source import Coefficients, Source
 from . import NO_LIKELIHOOD
-from .base import codes_of
 
 
 def partial_likelihood(method: str, times: Any, events: Any) -> str:
@@ -38,7 +37,12 @@ class Lifelines(Source):
         if name == "CoxTimeVarying":
             self.lacks("record of its rows", "Describe it as Fit(loglik=, k=, nobs=).")
         self.partial = name == "CoxPH" and result.baseline_estimation_method == "breslow"
-        self.kind = "Cox proportional hazards" if self.partial else f"{name} survival"
+        spelt = (
+            name.replace("AFT", " AFT")
+            .replace("LogNormal", "log-normal")
+            .replace("LogLogistic", "log-logistic")
+        )
+        self.kind = "Cox proportional hazards" if self.partial else f"{spelt} survival"
         self.link = "log hazard" if name == "CoxPH" else "log time" if "AFT" in name else name
         self.ratio = {"log hazard": "Hazard ratio", "log time": "Time ratio"}.get(self.link, "")
 
@@ -52,11 +56,12 @@ class Lifelines(Source):
             extras["upper bounds"] = np.minimum(np.asarray(result.upper_bound, dtype=float), 1e300)
         if np.any(np.asarray(result.weights) != 1):
             extras["frequency weights"] = np.asarray(result.weights, dtype=float)
-        if getattr(result, "entry", None) is not None and np.any(result.entry):
-            extras["entry times"] = np.asarray(result.entry, dtype=float)
-        rows: Any = getattr(times, "index", None)
-        if getattr(result, "strata", None):  # lifelines moves the strata into the index
-            extras["strata"], rows = codes_of(rows.to_flat_index()), None
+        entry = getattr(result, "entries", getattr(result, "entry", None))
+        if entry is not None and np.any(entry):
+            extras["entry times"] = np.asarray(entry, dtype=float)
+        if events.all() and not self.partial and censoring != "interval":
+            del extras["censoring"]
+        rows = getattr(times, "index", None)
         # lifelines sorts the rows for some models and not for others.
         values = np.asarray(times, dtype=float)
         order = np.lexsort([*extras.values(), values])
@@ -68,20 +73,28 @@ class Lifelines(Source):
     def fit(self) -> Fit:
         response = self._response()
         weights = response.extras.get("frequency weights", np.ones(len(response.values)))
-        events = response.extras["censoring"]
+        events = response.extras.get("censoring", np.ones(len(weights)))
+        likelihood = (
+            partial_likelihood("efron", response.values, events) if self.partial else "full"
+        )
+        if strata := getattr(self.result, "strata", None):  # it keeps only their names
+            likelihood += f", stratified by {strata}"
         k = len(self.result.summary)
         return Fit(
             loglik=float(self.result.log_likelihood_),
             k=k,
-            k_parts={"coefficients" if self.partial else "parameters": k},
+            k_parts={
+                "coefficients"
+                if self.partial
+                else "distribution parameters and any coefficients": k
+            },
             nobs=float(weights @ events if self.partial else weights.sum()),
             unit="events" if self.partial else "observations",
             kind=self.kind,
             family=self.kind,
             label=self._label(),
-            likelihood=partial_likelihood("efron", response.values, events)
-            if self.partial
-            else "full",
+            likelihood=likelihood,
+            measure="" if "censoring" in response.extras else "density",
             response=response,
             software="lifelines",
             result=self.result,
@@ -124,7 +137,11 @@ class Lmfit(Source):
             self.lacks("residuals", "Fit it by least squares, with an array of residuals.")
         if not result.success or result.aborted:
             raise FailedFitError("the fit did not converge. Raise max_nfev or change its start.")
-        if result.method == "emcee" or (result.call_kws or {}).get("loss", "linear") != "linear":
+        robust = (result.call_kws or {}).get("loss", "linear") != "linear"
+        robust |= "chisquare" not in getattr(
+            getattr(result, "reduce_fcn", None), "__name__", "chisquare"
+        )
+        if robust or result.method == "emcee":
             self.lacks("maximised normal likelihood", "Fit it by ordinary least squares.")
         residuals = np.ravel(result.residual)
         fit = Fit.from_rss(

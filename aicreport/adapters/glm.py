@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +13,10 @@ from statsmodels.genmod import families as sm_families
 from statsmodels.genmod.families import links
 
 from ..errors import UnsupportedModelError
+from ..fit import Fit
 from ..kernels import Array, families
 from ..kernels.problem import Problem
+from ..source import Source
 from .base import is_whole, require_counts
 from .exponential import Exponential
 
@@ -36,6 +38,13 @@ class Glm(Exponential):
                 "was fitted with a scale, which the likelihood ignores; overdispersion enters "
                 "only through ĉ",
             )
+
+    def fit(self) -> Fit:
+        scale = getattr(self.result, "scale", None)
+        given = isinstance(self.model.scaletype, float) and scale == self.model.scaletype
+        if given and type(self) is Glm and self.distribution.has_dispersion:
+            return FixedScale(self.original).fit()
+        return super().fit()
 
     def read_family(self, family: Any) -> families.Family:
         if isinstance(family, sm_families.NegativeBinomial):
@@ -90,6 +99,40 @@ class Glm(Exponential):
         if self.family != "binomial" and np.any(self.full.weights != 1):
             options["var_weights"] = self.full.weights
         return options
+
+
+class FixedScale(Glm):
+    """A GLM whose dispersion the user fixed, as for an exponential response."""
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.kind = f"fixed-scale {self.kind}"
+        self.attempts = [{**attempt, "scale": self.result.scale} for attempt in self.attempts]
+
+    def maximum(self) -> tuple[float, Mapping[str, float]]:
+        super().maximum()
+        self.df = np.inf
+        return float(self.full.counts @ self.pointwise()), {"coefficients": self.rank}
+
+    def pointwise(self) -> Array:
+        return self.full.pointwise(self.mu, self.result.scale)
+
+    def loglik(self, theta: Array) -> float:
+        return float(
+            self.full.counts @ self.full.pointwise(self.full.mean(theta), self.result.scale)
+        )
+
+    def problem(self) -> Any:
+        return None  # a Problem estimates its dispersion
+
+    def derivatives(self) -> tuple[Array, Array]:
+        return Source.derivatives(self)
+
+    def covariance(self) -> Array:
+        return np.asarray(self.result.cov_params())
+
+    def setting(self) -> Any:
+        return super().setting(), self.result.scale
 
 
 def _binomial_trials(y: Array, trials: Array, weights: Array, counts: Array) -> Iterable[Array]:

@@ -64,7 +64,7 @@ class Autoregression(Series):
         if future is not None and hasattr(self.model.data.orig_exog, "columns"):
             future = pd.DataFrame(future, columns=self.regressors())
         start = len(self.model.endog)
-        forecast = self.original.get_prediction(start, start + steps - 1, exog_oos=future)
+        forecast = self.forecaster().get_prediction(start, start + steps - 1, exog_oos=future)
         return self.dated(forecast.predicted_mean, forecast.var_pred_mean)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import UnsupportedModelError
 from ..kernels import Array
+from ..kernels.least_squares import basis_of
 from ..source import NewData
 from . import NO_LIKELIHOOD
 from .base import is_whole
@@ -72,9 +73,11 @@ class Optimised(Regression):
         return bool(np.sum((self.score() @ root) ** 2) / 2 < SHORTFALL / 100)
 
     def parts(self) -> Mapping[str, float]:
-        n_slots = len(self.slots())
-        aliased = len(self.dropped_slots(np.arange(len(self.design.names)) < self.rank))
-        return {"coefficients": n_slots - aliased, self.extra: len(self.theta) - n_slots}
+        ranks = [
+            self.rank if d is self.design else basis_of(d.matrix).shape[1]
+            for _, d, _ in self.equations()
+        ]
+        return {"coefficients": sum(ranks), self.extra: len(self.theta) - len(self.slots())}
 
     def numeric_mean(self, mean: Callable[[Array], Array], theta: Array) -> tuple[Array, Array]:
         """A function's values and gradients, for each row of theta."""
@@ -103,6 +106,10 @@ class Beta(Optimised):
         self.link = link_name(self.model.link)
         self.kind = f"{self.link}-link beta regression"
         self.ratio = "Odds ratio" if self.link == "logit" else ""
+
+    def parts(self) -> Mapping[str, float]:
+        precision = np.asarray(self.model.exog_precision, dtype=float)
+        return {"coefficients": self.rank, self.extra: basis_of(precision).shape[1]}
 
     def other_parameters(self) -> Iterable[Hashable]:
         precision = np.asarray(self.model.exog_precision, dtype=float)
@@ -147,7 +154,7 @@ class Generic(Optimised):
         return super().equations()
 
     def parts(self) -> Mapping[str, float]:
-        return {"parameters": len(self.theta)}
+        return {"estimated parameters of the likelihood": len(self.theta)}
 
     def label(self) -> str:
         return super().label() if self.design.names else type(self.model).__name__

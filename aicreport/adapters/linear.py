@@ -115,7 +115,7 @@ class Linear(Exponential):
         return super().explained(rss if self.sigma is None else rss * math.nan, rank)
 
     def setting(self) -> Hashable:
-        return f"{self.whitening:.8g}"
+        return super().setting() if self.sigma is None else f"{np.abs(self.model.wendog).sum():.8g}"
 
     def options(self) -> dict[str, Any]:
         if hasattr(self.model, "sigma"):

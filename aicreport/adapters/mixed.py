@@ -133,7 +133,7 @@ class Mixed(Regression):
 
     def other_parameters(self) -> Iterable[Hashable]:
         model = self.model
-        grouping = f"{np.sort(np.bincount(self.groups)).tobytes()!r} {model.n_groups}"
+        grouping = f"{np.sum(np.bincount(self.groups, np.sin(model.endog)) ** 2):.8g}"
         sizes = [f"{column @ column:.8g}" for column in model.exog_re.T] if model.k_re else []
         pairs = [
             frozenset((sizes[row], sizes[column]))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import AicReportError, FailedFitError
+from ..errors import AicReportError, FailedFitError, UnsupportedModelError
 from ..fit import Fit
 from ..kernels import Array
 from . import read
@@ -29,6 +29,8 @@ class Recipe:
 
     def with_rows(self, counts: Array) -> Fit:
         """Refit on a resample, given how often each row was drawn."""
+        if "freq_weights" in self.options:
+            raise UnsupportedModelError("This model's frequency weights cannot be resampled.")
         counts = counts.astype(int)
         rows = np.repeat(np.arange(len(counts)), counts)
         options = {

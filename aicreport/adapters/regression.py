@@ -149,14 +149,16 @@ class Regression(Adapter):
     # Predictions
 
     def new_design(self, new: NewData) -> Array:
-        return self.design.build(new)
+        return self.design.build(new, new.unused)
 
     def inputs(self, new: NewData) -> tuple[Array, Array]:
         """The design and the offset for new data."""
         design = self.new_design(new)
         if len(self.aliases):
-            scaled = design / lengths_of(self.design.matrix)
-            if np.any(np.abs(self.aliases @ scaled.T) > 1e-6 * lengths_of(scaled.T)):
+            used = ~np.isin(self.design.names, list(new.unused))
+            matrix = self.design.matrix[:, used]
+            scaled = design[:, used] / lengths_of(matrix)
+            if np.any(np.abs(null_directions(matrix) @ scaled.T) > 1e-6 * lengths_of(scaled.T)):
                 raise AicReportError(
                     "its predictors are collinear, and newdata breaks that pattern, so the "
                     "prediction is not identified. Drop the redundant term."

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
+import re
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from ..kernels import Array
 from ..source import Coefficients, NewData, Prediction
 from .base import Adapter
 from .design import numeric_column
+
+_NUMBERED = re.compile(r"\bx(\d+)\b")
 
 
 class Series(Adapter):
@@ -26,6 +30,28 @@ class Series(Adapter):
     def is_coefficient(self, name: str) -> bool:
         return not name.startswith(("sigma2", "var."))
 
+    def identity(self, name: str) -> str:
+        """A parameter's name, with a sum in place of the number of an unnamed regressor."""
+        exog = getattr(self.model, "_input_exog", self.model.data.orig_exog)
+        if exog is None or hasattr(exog, "iloc"):
+            return name
+        columns = np.reshape(exog, (len(exog), -1))
+        sums = (2 + np.sin(np.arange(len(columns)))) @ columns
+        numbers = sorted(
+            {int(n) for each in self.parameter_names() for n in _NUMBERED.findall(each)}
+        )
+        known = dict(zip(numbers, sums, strict=False))
+        return _NUMBERED.sub(lambda found: f"{known.get(int(found[1]), np.nan):.8g}", name)
+
+    def forecaster(self) -> Any:
+        """The result to forecast from. statsmodels refuses an index that it cannot continue."""
+        if not self.model._index_generated:
+            return self.original
+        numbered = copy.copy(self.result)
+        numbered.model = copy.copy(self.model)
+        numbered.model._index_none = True
+        return numbered
+
     def coefficients(self) -> Coefficients:
         names = self.parameter_names()
         slots = [at for at, name in enumerate(names) if self.is_coefficient(name)]
@@ -37,12 +63,14 @@ class Series(Adapter):
             np.asarray(self.result.params)[slots],
             covariance[slots][:, slots],
             # SARIMAX's "intercept" is not ARIMA's "const", which is the mean.
-            [names[at] for at in slots],
+            [self.identity(names[at]) for at in slots],
         )
 
-    def structure(self) -> tuple[Hashable, frozenset[Hashable]] | None:
+    def structure(self) -> Any:
         fixed = set(getattr(self.result, "fixed_params", ()))
-        return (self.kind, self.link, frozenset(fixed)), frozenset(self.parameter_names())
+        return (self.kind, self.link, frozenset(fixed)), frozenset(
+            map(self.identity, self.parameter_names())
+        )
 
     def fitted(self) -> Array:
         return np.asarray(self.result.fittedvalues)

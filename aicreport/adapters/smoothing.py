@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,11 @@ class Smoothing(Series):
 
         return loglik(theta[free]) + climb(loglik, theta[free])[0] - model.loglike(theta)
 
+    def structure(self) -> Any:
+        (family, parameters), model = super().structure(), self.model
+        forms = {("trend", model.trend), ("season", model.seasonal)}
+        return (family, model.error), parameters | {form for form in forms if form[1]}
+
     def label(self) -> str:
         name = self.model.short_name
         return f"ETS({name[0]},{name[1:-1]},{name[-1]})"
@@ -65,13 +71,13 @@ class Smoothing(Series):
         self.lacks("coefficients to average, only smoothing parameters", "Use modavg_pred.")
 
     def forecast(self, steps: int, future: Array | None) -> Prediction:
-        mean = self.original.forecast(steps)
+        mean = self.forecaster().forecast(steps)
         if "M" not in self.model.short_name:
             variance = self.result.mse * self.result._relative_forecast_variance(
                 np.arange(steps) + 1
             )
         else:  # no closed form
             errors = np.random.default_rng(0).normal(0, np.sqrt(self.result.mse), (steps, 5000))
-            paths = self.result.simulate(steps, "end", repetitions=5000, random_errors=errors)
+            paths = self.forecaster().simulate(steps, "end", repetitions=5000, random_errors=errors)
             variance = pd.DataFrame(paths).var(axis=1)
         return self.dated(mean, variance)

@@ -175,6 +175,8 @@ class EstimatingEquations(NoRefit):
         model = self.model
         if type(model).__name__ != "GEE" or not hasattr(self.result, "cov_robust"):
             self.lacks("likelihood or QIC", "Fit an unpenalised GEE to a single response.")
+        if np.any(model.n_trials != 1):
+            self.lacks("QIC, as GEE ignores the trials of two columns", "Give a row to each trial.")
         self.restricted = False
         self.distribution = self.read_family(model.family)
         self.describe(self.distribution, model.family.link)

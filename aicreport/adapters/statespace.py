@@ -76,9 +76,6 @@ class StateSpace(Series):
         forecast = self.forecaster().get_forecast(steps, exog=future)
         return self.dated(forecast.predicted_mean, forecast.var_pred_mean)
 
-    def forecaster(self) -> Any:
-        return self.original
-
 
 def _private_copy(model: Any) -> Any:
     """A model to filter with, since filtering writes to it.
@@ -155,11 +152,11 @@ class Arima(StateSpace):
     def forecaster(self) -> Any:
         model, lost = self.model, len(self.levels) - len(self.used)
         if not lost:
-            return self.original
+            return super().forecaster()
         # With simple_differencing, statsmodels would forecast the differences.
         return model.clone(
-            model.data.orig_endog,
-            exog=model.data.orig_exog,
+            self.levels if model._index_generated else model.data.orig_endog,
+            exog=None if not model.k_exog else np.asarray(model.data.orig_exog),
             simple_differencing=False,
             use_exact_diffuse=True,
             trend_offset=model.trend_offset - lost,

@@ -206,6 +206,9 @@ def _reconcile(
                 return
             if not attempt:
                 failed = max(next(at for at in others if not found[at]), 1)
+    elif leaders[0][1].likelihood == "restricted":
+        reason = "have different responses, which REML cannot compare. Refit with reml=False."
+        raise _refusal(leaders[0], leaders[1], reason)
     raise _refusal(
         leaders[0],
         leaders[failed],

@@ -36,7 +36,8 @@ class _Fields(Mapping[str, Field]):
         return self.usual[key] if key in self.usual or not self.listed else self.terms()[key]
 
     def __iter__(self) -> Iterator[str]:
-        return iter([*self.usual, *(self.terms() if self.listed else ())])
+        yield from self.usual
+        yield from self.terms() if self.listed else ()
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -154,7 +155,7 @@ def _fields(table: SelectionTable) -> dict[str, Field]:
 def _term_fields(table: SelectionTable, taken: Mapping[str, Field]) -> dict[str, Field]:
     """As in MuMIn: a term's coefficient, or a mark if it has several."""
     models = table.ranking.models
-    columns = models.holdings(table.positions[:1] if models.searched else table.positions).columns
+    columns, held = models.holdings(table.positions)
     widths: dict[Any, list[int]] = defaultdict(list)
     for at, column in enumerate(columns):
         widths[column.term_key].append(at)
@@ -165,16 +166,12 @@ def _term_fields(table: SelectionTable, taken: Mapping[str, Field]) -> dict[str,
         order = np.argsort(at)
         blocks = models.coefficient_blocks(at[order], columns, False)
         found = np.vstack([block.estimate for block in blocks])[np.argsort(order)]
-        return np.where(held(n), found, np.nan)
-
-    @cache
-    def held(n: int) -> Array:
-        return models.holdings(table.positions[:n] if models.searched else table.positions).held[:n]
+        return np.where(held[:n], found, np.nan)
 
     def field_for(name: str, span: list[int]) -> Field:
         if columns[span[0]].name == name:
             return Field(name, lambda n: estimates(n)[:, span[0]], "estimate", 3)
-        return Field(name, lambda n: held(n)[:, span].any(1), "mark")
+        return Field(name, lambda n: held[:n, span].any(1), "mark")
 
     spans = sorted(widths.values(), key=lambda span: len(columns[span[0]].factors))
     names = [columns[span[0]].part + columns[span[0]].term for span in spans]

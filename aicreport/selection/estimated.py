@@ -124,6 +124,10 @@ class _Bootstrap:
         return float(values[np.isfinite(values)].mean())
 
 
+def _variance_function(fit: Any) -> tuple[str, dict[str, float]]:
+    return fit.family, vars(fit.source.distribution)
+
+
 def quasi_likelihoods(ranking: Ranking) -> tuple[Array, Array]:
     """Pan's quasi-likelihood and trace. All models share one scale: that of the largest."""
     fits, models = ranking.models.examples(), ranking.models
@@ -132,7 +136,7 @@ def quasi_likelihoods(ranking: Ranking) -> tuple[Array, Array]:
             raise UnsupportedModelError(
                 f"Model {models.name(at)!r}: QIC is only for GEE fits. Rank this one by AICc."
             )
-        if fit.family != fits[0].family:
+        if _variance_function(fit) != _variance_function(fits[0]):
             raise IncomparableModelsError(
                 f"Models {models.name(0)!r} and {models.name(at)!r} have different variance "
                 "functions, whose quasi-likelihoods are not comparable. Use one family."

@@ -69,9 +69,8 @@ class NestedTest(Result):
             ),
             "pvalue": field_of("𝑃", [math.nan, self.pvalue], "weight", 3),
         }
-        size = (
-            f"𝑛 = {self.fits[0].nobs:,}" + f"; {self.df_resid:,} residual degrees of freedom" * is_f
-        )
+        size = f"𝑛 = {self.fits[0].nobs:,}" + " events" * (self.fits[0].unit == "events")
+        size += f"; {self.df_resid:,} residual degrees of freedom" * is_f
         title = "Extra sum-of-squares 𝐹 test" if is_f else "Likelihood-ratio test"
         return Table(title, fields, 2, list(fields), [f"{size}.", *self.remarks])
 
@@ -83,8 +82,9 @@ def _nested_pair(models: Any) -> tuple[Pair, float, list[str]]:
     verdict, (small, large) = nesting(pair), pair.names
     if verdict == "no":
         raise IncomparableModelsError(
-            f"Model {small!r} is not nested in model {large!r}, so this test does not apply. "
-            "Use vuong or aictab."
+            f"Model {small!r} is not nested in model {large!r}, as far as their terms and kinds "
+            "show. Use vuong or aictab; or, if you know that it is, pass each as Fit(loglik=, "
+            "k=, nobs=)."
         )
     gain = pair.loglik[1] - pair.loglik[0]
     if gain < -0.01:

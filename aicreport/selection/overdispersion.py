@@ -21,6 +21,7 @@ class Overdispersion(float, Result):
     method: str
     model: str
     df: float
+    software: str
 
     def __str__(self) -> str:
         return f"c-hat = {self:.2f} ({METHODS[self.method]} estimator, {self.df:g} df)"
@@ -83,4 +84,5 @@ def c_hat(result: Any, *, method: str = "pearson") -> Overdispersion:
         value /= 1 + np.average(skew, weights=problem.counts)
     estimate = Overdispersion(value)
     estimate.method, estimate.model, estimate.df = method, fit.label, fit.nobs - fit.k
+    estimate.software = fit.software
     return estimate

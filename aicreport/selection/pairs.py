@@ -16,11 +16,19 @@ from ..kernels.least_squares import basis_of
 from .comparability import Comparison
 from .rank import aictab
 
-# The families that become another as one of their parameters reaches a limit.
-SPECIAL_CASES = {
-    "Poisson regression": ("negative binomial (", "generalised Poisson", "zero-inflated"),
+# The kinds of model that become another at a limit of one parameter, or inside its range.
+AT_BOUNDARY = {
+    "Poisson regression": ("negative binomial (", "zero-inflated"),
     "negative binomial (NB2) regression": ("zero-inflated negative binomial",),
+    "zero-inflated Poisson": ("zero-inflated negative binomial",),
+    "hurdle Poisson": ("hurdle negative binomial",),
+    "truncated Poisson": ("truncated negative binomial",),
     "linear regression": ("linear mixed",),
+}
+INSIDE = {
+    "Poisson regression": ("generalised Poisson",),
+    "zero-inflated Poisson": ("zero-inflated generalised Poisson",),
+    "geometric regression": ("negative binomial (NB2)",),
 }
 
 
@@ -37,6 +45,9 @@ class Pair:
 
 def read_pair(models: Sequence[Any]) -> Pair:
     """Two results, or one dict, list or table of two, checked as `aictab` checks them."""
+    given = getattr(models[0], "ranking", None) if models else None
+    if given and (given.inflation > 1 or given.nobs_given):
+        raise AicReportError("The tests take no account of c_hat or nobs. Pass the fitted models.")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", AicReportWarning)
         ranking = aictab(models[0] if len(models) == 1 else list(models), criterion="AIC").ranking
@@ -60,30 +71,30 @@ def nesting(pair: Pair) -> str:
         hasattr(ours, "design") and hasattr(theirs, "design") and not pair.comparison.unpaired
     )
     if regressions and small.kind != large.kind:
-        special = large.kind.startswith(SPECIAL_CASES.get(small.kind, ()))
-        if not special or not _spans(pair):
+        boundary = large.kind.startswith(AT_BOUNDARY.get(small.kind, ()))
+        special = boundary or large.kind.startswith(INSIDE.get(small.kind, ()))
+        if not (special and _spans(pair) and _other_equations(ours) <= _other_equations(theirs)):
             return "no"
-        return "yes" if large.kind.startswith("generalised") else "boundary"
+        return "boundary" if boundary else "yes"
     if regressions and ours.problem() is not None and theirs.problem() is not None:
-        same = np.allclose(np.sort(ours.problem().weights), np.sort(theirs.problem().weights))
-        same &= vars(ours.problem().family) == vars(theirs.problem().family)
-        return "yes" if same and _spans(pair) else "no"
+        return "yes" if ours.setting() == theirs.setting() and _spans(pair) else "no"
     inner, outer = ours.structure(), theirs.structure()
     if inner is None or outer is None or inner[0] != outer[0]:
         return "no"
-    within = inner[1] <= outer[1]
-    if not within and regressions and len(ours.equations()) == len(theirs.equations()):
-        others = [
-            {(prefix, *d.fingerprints) for prefix, d, _ in s.equations() if d is not s.design}
-            for s in (ours, theirs)
-        ]
-        within = (
-            _spans(pair)
-            and others[0] == others[1]
-            and set(ours.other_parameters()) <= set(theirs.other_parameters())
-        )
+    within = inner[1] <= outer[1] or (
+        regressions
+        and _spans(pair)
+        and _other_equations(ours) <= _other_equations(theirs)
+        and set(ours.other_parameters()) <= set(theirs.other_parameters())
+    )
     variances = [fit.k_parts.get("variance components", 0) for fit in pair.fits]
     return "no" if not within else "boundary" if variances[0] < variances[1] else "yes"
+
+
+def _other_equations(source: Any) -> set[tuple[str, str]]:
+    """The columns of any equation with a design of its own, such as zero inflation."""
+    others = [(prefix, d) for prefix, d, _ in source.equations() if d is not source.design]
+    return {(prefix, value) for prefix, design in others for value in design.fingerprints}
 
 
 def _spans(pair: Pair) -> bool:

@@ -105,6 +105,9 @@ def is_shuffle(first: Fit, second: Fit) -> bool:
         for name in ours.keys() & theirs.keys()
         if same_values(np.sort(ours[name]), np.sort(theirs[name]))
     ]
+    # Many different binary responses have the same counts, so only a witness will do for them.
+    if a.categorical and all(np.ptp(x) == 0 for x, _ in witnesses):
+        return any(all(np.ptp(x) == 0 for x in each.values()) for each in (ours, theirs))
     return all(
         same_values(x[np.lexsort((x, a.values))], y[np.lexsort((y, b.values))])
         for x, y in witnesses
