@@ -267,3 +267,14 @@ def test_predictions_from_binned_and_ordered_factors(data, engine):
     result = smf.ols("y ~ bins * z + f", data).fit()
     found = ar.modavg_pred([result], data.head(2)).to_frame()["estimate"]
     assert found.to_list() == pytest.approx(result.fittedvalues.head(2).to_list())
+
+
+@pytest.mark.parametrize("term", ["I(x - x.mean())", "I(w / w.max())", "I(x / np.std(x))"])
+def test_a_term_that_depends_on_other_rows_is_refused(term, data, engine):
+    with pytest.raises(ar.AicReportError, match="center"), np.errstate(all="ignore"):
+        ar.modavg_pred([smf.ols(f"y ~ {term}", data).fit()], data.head(3))
+
+
+def test_a_row_of_means_as_new_data(data):
+    found = ar.modavg_pred(ar.fit_models(["y ~ x + z"], data), data.describe().loc["mean"])
+    assert found.to_frame()["estimate"].to_list() == pytest.approx([data.y.mean()])

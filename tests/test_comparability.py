@@ -193,3 +193,35 @@ def test_fit_models_names_a_bad_formula(data):
 def test_fit_models_refuses_an_option_that_would_be_ignored(options, data):
     with pytest.raises(ar.AicReportError, match="Model 'y ~ x'"):
         ar.fit_models(["y ~ x"], data, **options)
+
+
+def test_fit_models_with_a_subset(data):
+    data.loc[100, "pos"] = -1
+    with pytest.warns(ar.AicReportWarning, match="1 of 60"), np.errstate(invalid="ignore"):
+        fits = ar.fit_models(["y ~ x", "y ~ np.log(pos)"], data, subset=data.index % 2 == 0)
+    assert [fit.nobs for fit in fits.values()] == [59, 59]
+
+
+@pytest.mark.parametrize("rows", [[0, 1], [0, -1]])
+def test_array_fits_that_dropped_different_rows(rows, data):
+    x, z, (i, j) = (
+        data.x.to_numpy(copy=True),
+        data.z.to_numpy(copy=True),
+        np.flatnonzero(data.binary)[rows],
+    )
+    x[i] = z[j] = np.nan
+    fits = [
+        sm.Logit(data.binary.values, sm.add_constant(v), missing="drop").fit(disp=0) for v in (x, z)
+    ]
+    with pytest.raises(ar.IncomparableModelsError, match="different rows"):
+        ar.aictab(fits)
+
+
+def test_binary_arrays_with_equal_counts_are_not_the_same_data(data):
+    y = data.binary.values
+    fits = [
+        sm.Logit(a, sm.add_constant(v.values)).fit(disp=0)
+        for a, v in ((y, data.x), (y[::-1], data.z))
+    ]
+    with pytest.raises(ar.IncomparableModelsError, match="response values"):
+        ar.aictab(fits)

@@ -253,3 +253,19 @@ def test_fic_of_a_glm_search(data):
     assert frame["FIC"].is_monotonic_increasing
     with pytest.raises(ar.IncomparableModelsError, match="holds every term"):
         ar.fictab(ar.fit_models(["y ~ x", "y ~ z"], data), "x")
+
+
+def test_qic_refuses_what_it_cannot_compare(data):
+    fits = [
+        smf.gee("over ~ x", "g", data, family=F.NegativeBinomial(alpha=a)).fit() for a in (0.3, 3)
+    ]
+    with pytest.raises(ar.IncomparableModelsError, match="variance functions"):
+        ar.aictab(fits, criterion="QIC")
+    grouped = smf.gee("wins + I(trials - wins) ~ x", "g", data, family=F.Binomial()).fit()
+    with pytest.raises(ar.UnsupportedModelError, match="trials"):
+        ar.aictab([grouped], criterion="QIC")
+
+
+def test_a_lasso_on_one_coefficient_is_not_ridge(data):
+    with pytest.raises(ar.UnsupportedModelError, match="L1_wt=0"):
+        effective(smf.ols("y ~ x", data).fit_regularized(alpha=[0, 0.1], L1_wt=1), "NIC")

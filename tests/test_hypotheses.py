@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
+from statsmodels.tsa.api import AutoReg, ETSModel
 from support import load_data, reference
 from zoo import ZOO, F, glm
 
@@ -116,3 +117,39 @@ def test_groupings_equal_recoded_fits(engine):
 def test_groupings_refuse(formula, term, message, data):
     with pytest.raises(ar.AicReportError, match=message):
         ar.mult_comp(smf.ols(formula, data).fit(), term)
+
+
+@pytest.mark.parametrize("levels", ["abcd", "deabc"])
+def test_groupings_ignore_unused_levels_and_repeated_labels(levels, data):
+    data["y"] += 3 * (data.f != "b")
+    data.loc[3, "x"] = np.nan
+    odd = data.assign(f=pd.Categorical(data.f, list(levels))).set_index("g")
+    found, expected = (ar.mult_comp(smf.ols("y ~ f + x", d).fit(), "f") for d in (odd, data))
+    pd.testing.assert_frame_equal(found.to_frame(), expected.to_frame())
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda d: [AutoReg(d.ar.values, 1, exog=x.values).fit() for x in (d.w, d[["x", "z"]])],
+        lambda d: [
+            ETSModel(d.walk, **options).fit(disp=False)
+            for options in ({}, {"error": "mul", "trend": "add"})
+        ],
+        lambda d: [smf.wls("y ~ x", d, weights=d.w.values[::-1]).fit(), ZOO["wls"](d)],
+        lambda d: [
+            smf.mixedlm("y ~ x", d, groups=d.index % 20).fit(reml=False, method="powell"),
+            ZOO["mixed"](d),
+        ],
+    ],
+)
+def test_look_alikes_are_not_nested(make, data):
+    with pytest.raises(ar.IncomparableModelsError, match="not nested"):
+        ar.lrtest(make(data))
+
+
+def test_special_cases_of_count_models_are_nested(data):
+    assert ar.lrtest(ZOO["zip"](data), ZOO["zinb"](data)).df == 1
+    assert ar.lrtest(ZOO["geometric"](data), ZOO["negbin p"](data)).notes == ["n = 120."]
+    with pytest.raises(ar.AicReportError, match="c_hat"):
+        ar.lrtest(ar.aictab([glm("count ~ x", F.Poisson(), data), ZOO["poisson"](data)], c_hat=2))

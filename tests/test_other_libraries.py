@@ -82,3 +82,13 @@ def test_the_route_for_scipy_distributions(data):
     )
     same = smf.glm("pos ~ 1", data, family=ZOO["gamma_log"](data).family).fit()
     assert ar.aictab([fit, same]).to_frame()["delta"].max() == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"entry_col": "entry"}, "entry"), ({"strata": ["f"]}, "stratified")]
+)
+def test_lifelines_risk_sets_must_agree(options, message, data):
+    fitter, data["entry"] = pytest.importorskip("lifelines").CoxPHFitter, 0.3 * data.time
+    fits = [fitter().fit(data, "time", "event", formula="x", **each) for each in ({}, options)]
+    with pytest.raises(ar.IncomparableModelsError, match=message):
+        ar.aictab(fits)

@@ -299,3 +299,32 @@ def test_columns_of_an_array_fit_are_terms_whatever_their_names(data):
     assert set(table) == {"(null)", "mass[g]", "a + b", "mass[g] + a + b"}
     assert list(table["a + b"].params.index) == ["const", "a + b"]
     assert len(ar.dredge(table["(null)"])) == 1
+
+
+@pytest.mark.parametrize("name", ["ols", "logit", "negbin"])
+def test_a_term_that_no_kept_model_holds(name, data):
+    table = ar.dredge(ZOO[name](data)).subset(names=["x", "(null)"])
+    plain = ar.aictab(table)
+    for verb in (ar.modavg, ar.modavg_shrink, lambda t: ar.modavg_pred(t, {"x": [1, 2]})):
+        pd.testing.assert_frame_equal(verb(table).to_frame(), verb(plain).to_frame(), rtol=1e-3)
+
+
+@pytest.mark.parametrize("formula", ["y ~ f:C(freq) + f:C(event)", "y ~ x:f + x:C(freq)"])
+def test_terms_whose_coding_depends_on_each_other(formula, data):
+    with pytest.raises(ar.AicReportError, match="would change how"):
+        ar.dredge(smf.ols(formula, data).fit())
+
+
+@pytest.mark.parametrize(("level", "unit"), [(1e6, 1), (0, 1e-5), (0, 1e5)])
+def test_an_arima_search_does_not_depend_on_level_or_units(level, unit, data):
+    plain, moved = (
+        ar.dredge_arima(y, p=1, d=1, q=0, D=1, s=4) for y in (data.walk, level + unit * data.walk)
+    )
+    expected, found = (ar.modavg_pred(each, 2).to_frame() for each in (plain, moved))
+    assert ((found["estimate"] - level) / unit).to_list() == pytest.approx(
+        expected["estimate"].to_list(), rel=1e-5
+    )
+    assert (found["se"] / unit).to_list() == pytest.approx(expected["se"].to_list(), rel=1e-3)
+    pd.testing.assert_frame_equal(
+        ar.modavg(moved).to_frame(), ar.modavg(plain).to_frame(), rtol=1e-3
+    )

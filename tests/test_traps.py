@@ -21,7 +21,7 @@ REFUSED = {
     "ARIMA": lambda d: sm.GLSAR(d.ar, design(d), rho=1).iterative_fit(),
     "QIC": lambda d: smf.gee("count ~ x", "g", d, family=F.Poisson()).fit(),
     "RLM": lambda d: smf.rlm("y ~ x", d).fit(),
-    "ETSModel": lambda d: tsa.ExponentialSmoothing(d.walk).fit(),
+    "with ETSModel": lambda d: tsa.ExponentialSmoothing(d.walk).fit(),
     "penalised fit": lambda d: smf.ols("y ~ x", d).fit_regularized(alpha=0.1),
     "penalised": lambda d: smf.logit("binary ~ x", d).fit_regularized(alpha=1, disp=0),
     "penal": lambda d: smf.phreg("time ~ x", d, status="event").fit_regularized(alpha=0.1),
@@ -211,3 +211,34 @@ def test_a_state_space_model_that_was_filtered_again(data):
     result = ZOO["arima"](data)
     result.model.filter([0.5, 9.0])
     assert ar.as_fit(result).loglik == pytest.approx(FROM_R["arima"]["loglik"], abs=1e-3)
+
+
+def test_a_fixed_scale_is_not_estimated_or_counted(data):
+    result = smf.glm("pos ~ x + z", data, family=F.Gamma(L.Log())).fit(scale=1.0)
+    expected = [3, stats.expon.logpdf(data.pos, scale=result.mu).sum()]
+    for table in (ar.aictab([result]), ar.dredge(result).subset(names="x + z")):
+        assert table.to_frame()[["K", "loglik"]].iloc[0].to_list() == pytest.approx(expected)
+
+
+def test_aliased_columns_of_a_second_equation(data):
+    inflation = np.column_stack([np.ones(120), data.binary, 1 - data.binary])
+    assert (
+        ar.as_fit(sm.ZeroInflatedPoisson(data.zeros, design(data), inflation).fit(**QUIET)).k == 5
+    )
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda y: tsa.ARIMA(y, order=(1, 1, 0)).fit(),
+        lambda y: tsa.SARIMAX(y, order=(1, 1, 0), simple_differencing=True).fit(disp=0),
+        lambda y: tsa.AutoReg(y, 1).fit(),
+        lambda y: ETSModel(y).fit(disp=False),
+        lambda y: ETSModel(y, error="mul").fit(disp=False),
+    ],
+)
+def test_forecasts_from_an_index_that_cannot_be_continued(fit, data):
+    odd, plain = (
+        ar.modavg_pred([fit(y)], 2) for y in (data.walk.set_axis(data.index**2), data.walk)
+    )
+    assert odd.to_frame().to_numpy() == pytest.approx(plain.to_frame().to_numpy())

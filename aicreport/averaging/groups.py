@@ -21,6 +21,7 @@ from ..selection.rank import aictab
 from ..selection.table import SelectionTable
 from .meaning import chosen_columns
 from .predictions import AveragedPredictions, modavg_pred
+from .result import MODEL_BASED
 
 MOST_LEVELS = 12
 
@@ -81,9 +82,10 @@ def mult_comp(
     others = pd.DataFrame(design.matrix, rows, design.names).drop(
         columns=[design.names[at] for at in slots]
     )
-    if len(slots) == len(labels):  # the factor stood in for the intercept
-        others.insert(0, "Intercept", 1.0)
-    effects = design.matrix[:, slots] @ source.coefficients().estimate[slots]
+    with_ones = np.column_stack([others, np.ones(len(others))])
+    if basis_of(with_ones).shape[1] > basis_of(others.to_numpy()).shape[1]:
+        others.insert(0, "Intercept", 1.0)  # the factor stood in for it
+    effects = design.matrix[:, slots] @ source.theta[source.slots()[slots]]
     order = np.argsort(np.bincount(codes, effects) / np.bincount(codes), kind="stable")
     if source.inverse_link is not None and source.link.startswith("inverse"):
         order = order[::-1]
@@ -139,6 +141,9 @@ def _levels(source: Any, fit: Any, factor: str) -> tuple[list[int], list[str], A
         )
     frame, rows = pd.DataFrame(design.frame), source.row_labels()
     variables = frame.loc[:, frame.columns.isin(words_in(term.term))]
+    variables = variables.iloc[
+        np.delete(np.arange(len(frame)), getattr(source.model.data, "missing_row_idx", []))
+    ]
     variables = variables if len(variables) == len(rows) else variables.loc[rows]
     if variables.shape != (len(rows), 1) or variables.iloc[:, 0].nunique() != len(patterns):
         raise AicReportError(
@@ -164,6 +169,7 @@ def _means(
     factor = table.ranking.details["factor"]
     remarks = ["Other predictors are at their means."] * (others.shape[1] > 1)
     remarks += ["Means are for an offset of 0, or one unit of exposure."] * bool(shifts)
+    remarks += [MODEL_BASED] * (source.robust and not source.robust_options())
     settings = pd.DataFrame({factor: labels})
     return replace(
         means,

@@ -75,6 +75,6 @@ def importance(table: Any) -> Importance:
         raise AicReportError(f"Model {table.best!r} and the others have no terms to weigh.")
     weights = weights_of(table.delta)
     sums = np.minimum([weights @ column for column in held.T], 1)
-    order = [at for at in np.argsort(-sums.round(12), kind="stable") if n_models[at]]
+    order = np.argsort(-sums.round(12), kind="stable")
     names = [terms[at].part + terms[at].term for at in order]
     return Importance(table, names, sums[order], n_models[order])

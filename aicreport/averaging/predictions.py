@@ -54,6 +54,7 @@ class AveragedPredictions(Averaged):
         fields |= self.estimate_fields()
         what = "difference in" if effect else "forecasts of" if self.forecast else "predictions of"
         what = "means of" if self.topic == "means" else what
+        what = "probabilities for" if "Category" in self.settings and not effect else what
         scale = " (link scale)" * (self.scale == "link")
         title = f"Model-averaged {what} {quoted(self.response)}{scale}"
         return Table(title, fields, len(self), list(fields), self.common_notes())
@@ -162,7 +163,7 @@ def as_frame(newdata: Any) -> pd.DataFrame:
     try:
         if isinstance(newdata, dict) and all(np.ndim(value) == 0 for value in newdata.values()):
             newdata = [newdata]
-        elif isinstance(newdata, pd.Series) and not isinstance(newdata.name, str):
+        elif isinstance(newdata, pd.Series) and newdata.index.inferred_type == "string":
             newdata = [newdata]  # one row of a DataFrame
         frame = pd.DataFrame(newdata)
     except (TypeError, ValueError) as error:

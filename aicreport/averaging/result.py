@@ -16,6 +16,8 @@ from ..selection.display import rule_clause
 from ..selection.table import SelectionTable
 from .formulas import INTERVALS, Averages
 
+MODEL_BASED = "SEs are model-based, although the model that was passed in has robust ones."
+
 
 def interval_options(level: float, interval: str) -> dict[str, Any]:
     return {

@@ -103,11 +103,7 @@ def coef_table(table: Any, *, top: int = 4) -> SideBySide:
     """
     table = as_table(table)
     models, at = table.ranking.models, table.positions[: whole("top", top, 1, MOST_MODELS)]
-    every, held = models.holdings(at)
-    columns, held = (
-        [c for c, used in zip(every, held.any(0), strict=True) if used],
-        held[:, held.any(0)],
-    )
+    columns, held = models.holdings(at)
     blocks = list(models.coefficient_blocks(at, columns, False))
     estimate = np.where(held, np.vstack([block.estimate for block in blocks]), np.nan)
     variance = np.vstack([block.variance for block in blocks]) * table.ranking.inflation
@@ -119,5 +115,6 @@ def coef_table(table: Any, *, top: int = 4) -> SideBySide:
         remarks.append("A coefficient that a model holds but cannot estimate is also left blank.")
     if table.ranking.inflation > 1:
         remarks.append("Variances are multiplied by ĉ.")
+    remarks += table.ranking.details.get("averaging_notes", [])
     se = np.sqrt(np.where(np.isnan(estimate) | (variance < 0), np.nan, variance))
     return SideBySide(table, [column.name for column in columns], estimate, se, remarks)

@@ -24,10 +24,10 @@ def table(layout: Layout) -> str:
     """
     native = {
         ("html:js", "html"): formats.to_html(layout),
+        ("typst", "typst"): formats.to_typst(layout),
         ("docx", "openxml"): word.table_xml(layout, WORD_WIDTH) + word.notes_xml(layout),
     }
     if len(layout.columns[0]) <= LONGEST_FLOAT:
         native["latex", "latex"] = formats.latex_of(layout, "block")
-        native["typst", "typst"] = formats.to_typst(layout)
     pipes = formats.to_markdown(layout)
     return render("table.qmd.j2", layout.templates, native=native, pipes=pipes)

@@ -29,7 +29,7 @@ def axis_of(predictions: AveragedPredictions, along: str | None = None) -> tuple
     for other, values in others.items():
         prefix = "" if values.dtype.kind not in "fiub" else f"{other} = "
         lines = lines + np.where(lines == "", "", ", ") + prefix + values.astype(str)
-    if lines.nunique() > 2 * len(LINES):
+    if lines.nunique() > 2 * len(LINES) or len(lines) == lines.nunique() > 1:
         raise AicReportError(
             f"Besides {name!r}, newdata also varies {listing(others.columns)}, which would need "
             f"{lines.nunique()} lines. Hold the other variables at a few values."

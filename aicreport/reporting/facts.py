@@ -38,6 +38,7 @@ def method_facts(table: SelectionTable) -> dict[str, Any]:
         "size": ranking.details.get("candidates", len(scores["value"])) or math.inf,
         "kinds": Counter(tidy(fit.kind) for fit in fits),
         "likelihoods": {fit.likelihood for fit in fits},
+        "differencing": {fit.differencing for fit in fits} - {"", "d = 0"},
         "has_fits": bool(fits),
         "verified": ranking.checked and all(fit.response for fit in fits),
         "unit": fits[0].unit if fits else "",

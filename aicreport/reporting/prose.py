@@ -110,7 +110,8 @@ def _packages(results: Sequence[Result]) -> list[tuple[str, str, str]]:
     for result in results:
         table = table_of(result)
         fits = getattr(result, "fits", ()) if table is None else table.ranking.models.examples()
-        names |= dict.fromkeys(fit.software for fit in fits if fit.software)
+        used = [getattr(each, "software", "") for each in (result, *fits)]
+        names |= dict.fromkeys(filter(None, used))
         if table is not None and "pareto_k" in table.ranking.scores:
             names["arviz"] = None
     others = [

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..adapters import adapter_for, read
+from ..averaging.result import MODEL_BASED
 from ..errors import AicReportError, FailedFitError, UnsupportedModelError, naming, whole
 from ..fit import Fit
 from ..kernels import Array
@@ -105,7 +106,7 @@ def dredge(
     if adapter.robust and (
         isinstance(engine, LinearEngine) or _is_batched(adapter) or not adapter.robust_options()
     ):
-        details["averaging_notes"] = ["SEs are model-based, unlike those of the global model."]
+        details["averaging_notes"] = [MODEL_BASED]
 
     def models_of(kept: Array) -> Subsets:
         ranked = rows.take(kept, axis=0)

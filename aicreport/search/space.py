@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import combinations
 from numbers import Real
 from typing import Any
 
@@ -87,8 +88,11 @@ class Space:
         present = {column.factors for column in self.columns}
         standing_in: dict[frozenset[str], Column] = {}
         for at, term in enumerate(self.terms):
-            for factor in sorted(f for f in term.factors if f.startswith("C(")):
-                margin = term.factors - {factor}
+            factors = sorted(factor for factor in term.factors if factor.startswith("C("))
+            dropped = (
+                set(c) for size in range(len(factors)) for c in combinations(factors, size + 1)
+            )
+            for margin in (term.factors - each for each in dropped):
                 if margin in present:
                     continue
                 if (earlier := standing_in.get(margin)) not in (None, term):
@@ -97,7 +101,9 @@ class Space:
                         f"because the model lacks {':'.join(sorted(margin)) or 'an intercept'}. "
                         f"Add that to the global model, or pass fixed={earlier.term!r}."
                     )
-                if not self.fixed[at] and "[T." not in term.name and "[S." not in term.name:
+                # In Cox and ordered models, factors are coded as if there were an intercept.
+                implicit = not margin and any(mark in term.name for mark in ("[T.", "[S."))
+                if not self.fixed[at] and not implicit:
                     standing_in[margin] = term
 
     def options(self, rows: Array, decided: Array, term: int) -> tuple[Array, Array]:

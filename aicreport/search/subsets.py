@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from ..columns import Column, spelling
-from ..errors import loosely
+from ..errors import loosely, naming
 from ..fit import Fit
 from ..kernels import Array
 from ..selection.comparability import Comparison
@@ -93,7 +94,9 @@ class Subsets(ModelSet):
             else np.ones((len(at), len(design.names)), bool)
             for _, design, _ in self.adapter.equations()
         ]
-        return Holdings(self.columns, np.hstack(parts) if len(parts) > 1 else included)
+        held = np.hstack(parts) if len(parts) > 1 else included
+        used: Any = held.any(0)
+        return Holdings(list(compress(self.columns, used)), held if used.all() else held[:, used])
 
     def ambiguities(self, at: Array) -> dict[Hashable, str]:
         return {}  # every submodel takes its columns from one design
@@ -107,7 +110,11 @@ class Subsets(ModelSet):
         )
 
     def prediction_blocks(self, at: Array, new: NewData) -> Iterator[Block]:
-        return self.engine.prediction_blocks(self.rows.take(at, axis=0), self.scored_at[at], new)
+        rows = self.rows.take(at, axis=0)
+        needed = self.space.included(np.atleast_2d(rows.any(0)))[0]
+        new = replace(new, unused=frozenset(compress(self.adapter.design.names, ~needed)))
+        with naming("global"):
+            yield from self.engine.prediction_blocks(rows, self.scored_at[at], new)
 
     def replica(self, position: int) -> Replica:
         self.adapter.require_independent_rows()
