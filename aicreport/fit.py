@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +25,7 @@ class Response:
     frame: Any = None  # the data before incomplete rows were dropped
     categorical: bool = False  # the values are labels, so recoding changes nothing
     extras: Mapping[str, Array] = field(default_factory=dict)  # trials, censoring, strata...
+    dropped: Sequence[int] = ()  # the positions of incomplete rows
 
 
 @dataclass(eq=False, kw_only=True)

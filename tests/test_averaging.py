@@ -269,12 +269,25 @@ def test_predictions_from_binned_and_ordered_factors(data, engine):
     assert found.to_list() == pytest.approx(result.fittedvalues.head(2).to_list())
 
 
-@pytest.mark.parametrize("term", ["I(x - x.mean())", "I(w / w.max())", "I(x / np.std(x))"])
+@pytest.mark.parametrize(
+    "term", ["I(x - x.mean())", "I(w / w.max())", "I(x / np.std(x))", "I(g - g.min())"]
+)
 def test_a_term_that_depends_on_other_rows_is_refused(term, data, engine):
     with pytest.raises(ar.AicReportError, match="center"), np.errstate(all="ignore"):
-        ar.modavg_pred([smf.ols(f"y ~ {term}", data).fit()], data.head(3))
+        ar.modavg_pred([smf.ols(f"y ~ {term}", data.set_index("f")).fit()], data.head(3))
 
 
 def test_a_row_of_means_as_new_data(data):
     found = ar.modavg_pred(ar.fit_models(["y ~ x + z"], data), data.describe().loc["mean"])
     assert found.to_frame()["estimate"].to_list() == pytest.approx([data.y.mean()])
+
+
+def test_predictions_survive_later_changes_to_the_data(data, engine):
+    result, new = (
+        smf.ols("y ~ np.tanh(w)", data).fit(),
+        pd.Series([1.0, 2.0], ["low", "high"], name="w"),
+    )
+    data.drop(0, inplace=True)
+    data["w"] *= 2
+    found = ar.modavg_pred([result], new).to_frame()["estimate"]
+    assert found.to_dict() == pytest.approx(result.predict(new.to_frame()).to_dict())

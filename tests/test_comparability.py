@@ -225,3 +225,9 @@ def test_binary_arrays_with_equal_counts_are_not_the_same_data(data):
     ]
     with pytest.raises(ar.IncomparableModelsError, match="response values"):
         ar.aictab(fits)
+
+
+def test_an_array_fit_and_a_formula_fit_that_dropped_the_same_rows(data):
+    data = without(data, "y", 2).set_axis(range(1, 121))
+    array = sm.OLS(data.y.values, sm.add_constant(data.x.values), missing="drop").fit()
+    assert ar.aictab([array, ols("y ~ z", data)]).notes == ["n = 119."]

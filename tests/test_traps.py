@@ -218,6 +218,7 @@ def test_a_fixed_scale_is_not_estimated_or_counted(data):
     expected = [3, stats.expon.logpdf(data.pos, scale=result.mu).sum()]
     for table in (ar.aictab([result]), ar.dredge(result).subset(names="x + z")):
         assert table.to_frame()[["K", "loglik"]].iloc[0].to_list() == pytest.approx(expected)
+        assert "x + z" in ar.results_text(table)
 
 
 def test_aliased_columns_of_a_second_equation(data):
@@ -237,8 +238,18 @@ def test_aliased_columns_of_a_second_equation(data):
         lambda y: ETSModel(y, error="mul").fit(disp=False),
     ],
 )
-def test_forecasts_from_an_index_that_cannot_be_continued(fit, data):
-    odd, plain = (
-        ar.modavg_pred([fit(y)], 2) for y in (data.walk.set_axis(data.index**2), data.walk)
-    )
+@pytest.mark.parametrize("index", [np.arange(120) ** 2, range(1, 121)])
+def test_forecasts_from_any_index(fit, index, data):
+    odd, plain = (ar.modavg_pred([fit(y)], 2) for y in (data.walk.set_axis(index), data.walk))
     assert odd.to_frame().to_numpy() == pytest.approx(plain.to_frame().to_numpy())
+
+
+def test_default_fits_to_the_nile():
+    nile = sm.datasets.nile.load().data["volume"]
+    scaled, result = (ETSModel(y, trend="add").fit(disp=False) for y in (nile / 100, nile))
+    table = ar.aictab([result])
+    assert table.to_frame()["loglik"].iloc[0] == pytest.approx(
+        scaled.llf - 100 * np.log(100), abs=0.01
+    )
+    assert "stopped short" in " ".join(table.notes)
+    assert "never enters" in " ".join(ar.aictab([tsa.MarkovRegression(nile, 2).fit()]).notes)

@@ -89,8 +89,6 @@ class Adapter(Source):
         for original in (data.orig_endog, data.orig_exog):
             if isinstance(original, (pd.DataFrame, pd.Series)):
                 return self.kept(original.index)
-        if dropped := getattr(data, "missing_row_idx", None):  # the positions still tell rows apart
-            return self.kept(pd.RangeIndex(len(data.endog) + len(dropped)).delete(dropped))
         return None
 
     def kept(self, rows: Any) -> Any:
@@ -105,11 +103,12 @@ class Adapter(Source):
             getattr(self.model.data, "frame", None),
             self.is_categorical(),
             self.extras(),
+            getattr(self.model.data, "missing_row_idx", ()),
         )
 
     def optimiser_content(self) -> bool:
         """Whether the optimiser reported convergence."""
-        report = getattr(self.result, "mle_retvals", None) or {}
+        report = getattr(self.original, "mle_retvals", None) or {}
         return bool(np.all(report.get("converged", getattr(self.result, "converged", False))))
 
 

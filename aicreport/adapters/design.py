@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Container, Hashable, Sequence
 from functools import cached_property
@@ -15,6 +16,13 @@ from ..errors import AicReportError, listing, loosely
 from ..kernels import Array
 from ..source import NewData
 
+_CALL = re.compile(r"(\w+)\(")
+# Functions that are known to ignore the other rows, or to remember the fitted ones.
+ROW_BY_ROW = frozenset(
+    "C I Q Treatment Sum bs cc cr te poly center scale standardize abs cos exp log log10 log1p "
+    "log2 power sin sqrt".split()
+)
+
 
 class Design:
     """The predictors of one equation."""
@@ -23,7 +31,6 @@ class Design:
         self.matrix = matrix
         self.names = [str(name) for name in names]
         self.frame: Any = getattr(data, "frame", None)
-        self.fitted_frame: Any = getattr(data, "orig_exog", None)
         # statsmodels 0.15 renamed design_info.
         self.spec_name = "model_spec" if hasattr(data, "model_spec") else "design_info"
         self.spec: Any = getattr(data, self.spec_name, None)
@@ -104,22 +111,33 @@ class Design:
 
     def _require_row_by_row(self, columns: list[Column]) -> None:
         """Refuse a term such as I(x - x.mean()), which newdata's own mean would change."""
-        frame, fitted = self.frame, self.fitted_frame
-        columns = [c for c in columns if "(" in c.term and words_in(c.term) & set(frame)]
-        if not (columns and hasattr(frame, "loc") and set(self.names) <= set(fitted)):
+        columns = [c for c in columns if set(_CALL.findall(c.term)) - ROW_BY_ROW]
+        words = set().union(*(words_in(column.term) for column in columns))
+        data = pd.DataFrame(
+            {name: self.frame[name] for name in self.frame if name in words}
+        ).dropna()
+        if data.empty:
             return
-        if len(frame.loc[fitted.index[:1]]) > 1:
-            return
+        # Each variable's extremes must come out the same alone as they do together.
+        numbers = data.select_dtypes("number").to_numpy(dtype=float)
+        probes = data.iloc[np.unique([0, len(data) - 1, *numbers.argmin(0), *numbers.argmax(0)])]
         try:
-            built = self._evaluate(columns, frame.loc[fitted.index[:1]])
-            first = fitted.iloc[0]
-            changed = [c for c in columns if not np.isclose(built[c.name][0], first[c.name])]
+            together = self._evaluate(columns, probes)
+        except AicReportError:
+            return  # newdata will meet the same fault, and name it
+        try:
+            alone = [self._evaluate(columns, probes.iloc[[at]]) for at in range(len(probes))]
+            changed = [
+                c
+                for c in columns
+                if not np.allclose([row[c.name][0] for row in alone], together[c.name])
+            ]
         except AicReportError:
             changed = columns
         if changed:
             raise AicReportError(
-                f"{listing(dict.fromkeys(c.term for c in changed))} cannot be rebuilt from one "
-                "row of the fitted data, so it would mean something else in newdata. Use center() "
+                f"{listing(dict.fromkeys(c.term for c in changed))} depends on the other rows, "
+                "so it would mean something else in newdata. Use center() "
                 "or standardize(), or make it a column of the data."
             )
 
@@ -159,7 +177,8 @@ class Design:
 
     def _as_fitted(self, name: str, values: pd.Series, columns: list[Column]) -> Any:
         """A column of new data, with a factor's levels spelt as in the fitted data."""
-        if not any(f"C({name})" in column.factors for column in columns):
+        categorical = isinstance(getattr(self.frame[name], "dtype", None), pd.CategoricalDtype)
+        if not categorical and not any(f"C({name})" in column.factors for column in columns):
             return np.asarray(values)
         known = pd.unique(pd.Series(self.frame[name]).dropna())
         spelt = {}

@@ -71,9 +71,7 @@ def fit_models(
     data = pd.DataFrame(data)
     if not len(data):
         raise AicReportError("data has no rows. Check the filter that made it.")
-    wanted = pd.Series(False, data.index)
-    wanted.loc[slice(None) if (subset := options.pop("subset", None)) is None else subset] = True
-    wanted = wanted.to_numpy() & ~data.isna().all(axis=1).to_numpy()
+    wanted = _chosen_rows(data, options.pop("subset", None)) & ~data.isna().all(axis=1).to_numpy()
     per_row = {key: _per_row(key, options.pop(key), data) for key in ROW_OPTIONS if key in options}
     per_row = {key: values for key, values in per_row.items() if values is not None}
     texts = [*named.values(), *_formula_options(options)]
@@ -115,6 +113,16 @@ def _named(formulas: Any) -> dict[str, str]:
     if not pairs or len(dict(pairs)) < len(pairs):
         raise AicReportError("Give at least one formula, and each formula only once.")
     return dict(pairs)
+
+
+def _chosen_rows(data: pd.DataFrame, subset: Any) -> Any:
+    positions = pd.Series(range(len(data)), data.index)
+    try:
+        return np.isin(positions, positions if subset is None else positions.loc[subset])
+    except (KeyError, IndexError, TypeError, pd.errors.IndexingError) as error:
+        raise AicReportError(
+            "subset= must be row labels of data, or a mask of its rows."
+        ) from error
 
 
 def _environment(names: dict[str, Any]) -> Any:

@@ -107,7 +107,9 @@ class FixedScale(Glm):
     def prepare(self) -> None:
         super().prepare()
         self.kind = f"fixed-scale {self.kind}"
-        self.attempts = [{**attempt, "scale": self.result.scale} for attempt in self.attempts]
+        self.attempts = [
+            {**attempt, "scale": float(self.result.scale)} for attempt in self.attempts
+        ]
 
     def maximum(self) -> tuple[float, Mapping[str, float]]:
         super().maximum()
@@ -132,7 +134,7 @@ class FixedScale(Glm):
         return np.asarray(self.result.cov_params())
 
     def setting(self) -> Any:
-        return super().setting(), self.result.scale
+        return super().setting(), float(self.result.scale)
 
 
 def _binomial_trials(y: Array, trials: Array, weights: Array, counts: Array) -> Iterable[Array]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..columns import parse_column
 from ..errors import AicReportError
@@ -44,12 +45,19 @@ class Series(Adapter):
         return _NUMBERED.sub(lambda found: f"{known.get(int(found[1]), np.nan):.8g}", name)
 
     def forecaster(self) -> Any:
-        """The result to forecast from. statsmodels refuses an index that it cannot continue."""
-        if not self.model._index_generated:
+        """The result to forecast from, with its rows numbered from 0 unless it has regular dates.
+
+        statsmodels refuses some indexes, and reads positions as labels in others.
+        """
+        if getattr(self.model._index, "freq", None) is not None:
             return self.original
         numbered = copy.copy(self.result)
-        numbered.model = copy.copy(self.model)
-        numbered.model._index_none = True
+        numbered.model = model = copy.copy(self.model)
+        model._index, model._index_generated, model._index_none = (
+            pd.RangeIndex(len(model._index)),
+            True,
+            True,
+        )
         return numbered
 
     def coefficients(self) -> Coefficients:

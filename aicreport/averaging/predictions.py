@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -114,8 +115,10 @@ def modavg_pred(
        estimate   se  lower  upper
     0      79.5  1.9   75.8   83.2
     """
-    new = NewData(as_frame(newdata), choose("scale", scale, ("response", "link")), offset, exposure)
-    return _predict(as_table(table), new, interval_options(level, interval))
+    table, scale = as_table(table), choose("scale", scale, ("response", "link"))
+    words = _variables(table)
+    new = NewData(as_frame(newdata, words), scale, offset, exposure)
+    return _predict(table, new, words, interval_options(level, interval))
 
 
 def modavg_effect(
@@ -148,14 +151,16 @@ def modavg_effect(
     >>> ar.modavg_effect(fits, {"smoke": [1, 0]}).to_frame()["estimate"].round().tolist()
     [-261.0]
     """
-    frame = as_frame(newdata)
+    table = as_table(table)
+    words = _variables(table)
+    frame = as_frame(newdata, words)
     if len(frame) != 2:
         raise AicReportError(f"newdata needs two rows, one for each group; it has {len(frame)}.")
     new = NewData(frame, choose("scale", scale, ("response", "link")), offset, exposure, True)
-    return _predict(as_table(table), new, interval_options(level, interval))
+    return _predict(table, new, words, interval_options(level, interval))
 
 
-def as_frame(newdata: Any) -> pd.DataFrame:
+def as_frame(newdata: Any, variables: Container[Any] = ()) -> pd.DataFrame:
     if isinstance(newdata, Integral):
         return pd.DataFrame(
             index=pd.RangeIndex(1, whole("newdata", newdata, 1, 10_000) + 1, name="step")
@@ -163,9 +168,13 @@ def as_frame(newdata: Any) -> pd.DataFrame:
     try:
         if isinstance(newdata, dict) and all(np.ndim(value) == 0 for value in newdata.values()):
             newdata = [newdata]
-        elif isinstance(newdata, pd.Series) and newdata.index.inferred_type == "string":
-            newdata = [newdata]  # one row of a DataFrame
         frame = pd.DataFrame(newdata)
+        if (
+            isinstance(newdata, pd.Series)
+            and newdata.index.inferred_type == "string"
+            and newdata.name not in variables
+        ):
+            frame = frame.T.infer_objects()  # one row of a DataFrame
     except (TypeError, ValueError) as error:
         raise AicReportError(
             f"newdata must be a DataFrame or a dict of columns ({error})."
@@ -179,7 +188,9 @@ def as_frame(newdata: Any) -> pd.DataFrame:
     return frame
 
 
-def _predict(table: SelectionTable, new: NewData, options: Any) -> AveragedPredictions:
+def _predict(
+    table: SelectionTable, new: NewData, words: set[str], options: Any
+) -> AveragedPredictions:
     models = table.ranking.models
     # The far tail of a search cannot move the answer, and is most of its models.
     rows = table.reaching(1 - 1e-11) if models.searched else slice(None)
@@ -202,7 +213,6 @@ def _predict(table: SelectionTable, new: NewData, options: Any) -> AveragedPredi
             lower=np.maximum(values.lower, -span), upper=np.minimum(values.upper, span)
         )
 
-    words = set().union(*({c.name} | words_in(c.term) for c in _columns(table, at, sources[0])))
     index, settings, remarks = _rows(new, values, words, sources[0])
     _require_valid(values, bounds, index)
     population = any(fit.kind == "linear mixed" for fit in fits)
@@ -229,8 +239,13 @@ def _predict(table: SelectionTable, new: NewData, options: Any) -> AveragedPredi
     )
 
 
-def _columns(table: SelectionTable, at: Any, source: Any) -> Any:
-    return [] if source.serial else table.ranking.models.holdings(at).columns
+def _variables(table: SelectionTable) -> set[str]:
+    """The names in newdata that the models could use."""
+    models = table.ranking.models
+    if any(fit.source.serial for fit in models.examples(table.positions)):
+        return set()
+    columns = models.holdings(table.positions).columns
+    return set().union(*({column.name} | words_in(column.term) for column in columns))
 
 
 def _rows(

@@ -44,7 +44,15 @@ def pair_rows(first: Named, second: Named) -> Array | None:
     a, b = response_of(first[1]), response_of(second[1])
     if len(a.values) != len(b.values):
         raise different_rows(first, second)
-    if a.rows is None or b.rows is None or _same_labels(a.rows, b.rows):
+    if a.rows is None or b.rows is None:
+        if (
+            len(a.dropped)
+            and len(a.dropped) == len(b.dropped)
+            and list(a.dropped) != list(b.dropped)
+        ):
+            raise different_rows(first, second)
+        return None
+    if _same_labels(a.rows, b.rows):
         return None
     if a.rows.is_unique and b.rows.is_unique:
         order = b.rows.get_indexer(a.rows)
