@@ -269,3 +269,18 @@ def test_qic_refuses_what_it_cannot_compare(data):
 def test_a_lasso_on_one_coefficient_is_not_ridge(data):
     with pytest.raises(ar.UnsupportedModelError, match="L1_wt=0"):
         effective(smf.ols("y ~ x", data).fit_regularized(alpha=[0, 0.1], L1_wt=1), "NIC")
+
+
+def test_eic_of_a_probit_with_strong_effects():
+    generator = np.random.default_rng(0)
+    x = sm.add_constant(generator.normal(size=(1500, 2)))
+    result = sm.Probit(generator.binomial(1, stats.norm.cdf(x @ [0, 4, -2])), x).fit(disp=0)
+    assert effective(result, "EIC", nsim=400, seed=1) == pytest.approx(
+        effective(result, "TIC"), rel=0.2
+    )
+
+
+def test_nic_of_a_slight_ridge_on_unscaled_columns(births):
+    model = smf.glm("low ~ lwt + age", births, family=F.Binomial())
+    ridge = effective(model.fit_regularized(alpha=0.001, L1_wt=0), "NIC")
+    assert 2.5 < ridge < effective(model.fit(), "TIC")

@@ -147,7 +147,9 @@ def quarto(source, output):
 
 @pytest.mark.parametrize("ending", ["html", "md", "qmd", "docx"])
 def test_a_report_keeps_awkward_names(ending, tmp_path):
-    path = ar.report(awkward_table(), title=AWKWARD[2]).save(tmp_path / f"a report.{ending}")
+    path = ar.report(awkward_table(), title=AWKWARD[2] + AWKWARD[5]).save(
+        tmp_path / f"a report.{ending}"
+    )
     assert len(list(tmp_path.iterdir())) == (2 if "md" in ending else 1)
     text = quarto(path, "html") if "md" in ending else words_of(path)
     for expected in (
@@ -187,7 +189,13 @@ table.style(caption="Its own caption.", label="tbl-own", top=2)
 ar.importance(table)
 ```
 
-Compare @tbl-awkward with @tbl-own.
+```{python}
+#| label: tbl-long
+#| tbl-cap: A long table.
+ar.ictab(range(60))
+```
+
+Compare @tbl-awkward with @tbl-own and @tbl-long. Inline: `{python} ar.ictab({"@me $2$": 1}).best`.
 """
 
 
@@ -202,7 +210,8 @@ def test_the_example_paper_in_quarto(output, tmp_path):
     )
     text = quarto(tmp_path / "paper.qmd", output)
     assert "The best model was x1 + x2, with a weight of 0.57 (Table 1; Figure 1)" in text
-    assert "Compare Table 3 with Table 4" in text and "Summed weight" in text
+    assert "Compare Table 3 with Table 4 and Table 5. Inline: @me $2$." in text
+    assert "Table 5: A long table" in text and "Model 60" in text and "Summed weight" in text
     assert (
         text.count("The eight best models of the heat")
         == text.count("Table 1:")

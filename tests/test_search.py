@@ -328,3 +328,35 @@ def test_an_arima_search_does_not_depend_on_level_or_units(level, unit, data):
     pd.testing.assert_frame_equal(
         ar.modavg(moved).to_frame(), ar.modavg(plain).to_frame(), rtol=1e-3
     )
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("link", [L.Probit(), L.CLogLog(), L.Log()])
+def test_links_that_reach_the_edge_of_the_range(link, seed):
+    generator = np.random.default_rng(seed)
+    d = pd.DataFrame(generator.normal(size=(300, 3)), columns=list("abc"))
+    eta = 0.3 * d.a - 1.5 if isinstance(link, L.Log) else 4 * d.a - 2 * d.b
+    d["y"] = generator.binomial(1, np.minimum(link.inverse(eta), 1))
+    table = ar.dredge(glm("y ~ a + b + c", F.Binomial(link), d))
+    assert len(table) == 8 or isinstance(link, L.Log)  # whose maximum can be on the boundary
+    assert table.to_frame()["loglik"].to_list() == pytest.approx(
+        [table[name].llf for name in table], abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(("base", "spread"), [(-45, 60), (24, 1)])
+def test_wide_offsets_and_huge_counts(base, spread):
+    generator = np.random.default_rng(0)
+    x, offset = generator.normal(size=(300, 2)), generator.uniform(0, spread, 300)
+    y = generator.poisson(np.exp(base + offset + x[:, 0]))
+    table = ar.dredge(sm.GLM(y, sm.add_constant(x), F.Poisson(), offset=offset).fit()).head(2)
+    assert table.to_frame()["loglik"].to_list() == pytest.approx(
+        [table[name].llf for name in table], abs=0.01
+    )
+
+
+def test_the_airline_model_on_a_series_with_gaps():
+    co2 = sm.datasets.co2.load().data["co2"].resample("MS").mean()[:120]
+    table = ar.dredge_arima(co2, p=0, d=1, q=[1], D=1, Q=[1], s=12)
+    plain = ar.as_fit(ARIMA(co2, order=(0, 1, 1), seasonal_order=(0, 1, 1, 12)).fit())
+    assert table.to_frame()["loglik"].to_list() == pytest.approx([plain.loglik], abs=0.02)

@@ -89,49 +89,49 @@ class ArimaGrid:
 
     def _maximise(self, order: Order) -> Array:
         """Fit in standard units, where the optimiser's tolerances make sense."""
-        regressors = None if self.regressors is None else self.regressors / self.units
-        model = SARIMAX(
-            self.values / self.unit,
-            regressors,
-            concentrate_scale=True,
-            # Differencing first is much faster, but would spread any gaps.
-            simple_differencing=not np.isnan(self.values).any(),
-            **self.orders(order),
-        )
+        # Both short cuts are much faster, but differencing first would spread any gaps, and
+        # statsmodels concentrates the scale wrongly when gaps prolong the diffuse start.
+        complete = not np.isnan(self.values).any()
+        model = self.standard(order, simple_differencing=complete, concentrate_scale=complete)
         params = np.empty(0)
         if model.k_params:
-            plain = np.zeros(model.k_params)
-            if regressors is not None:
-                seen = ~np.isnan(changes := self.differenced(self.values) / self.unit)
-                plain[: model.k_exog] = np.linalg.lstsq(
-                    self.differenced(regressors)[seen], changes[seen], rcond=None
+            plain = np.append(np.zeros(model.k_params - (not complete)), [1.0] * (not complete))
+            if self.regressors is not None:
+                changes, predictors = (
+                    self.differenced(self.values),
+                    self.differenced(self.regressors),
+                )
+                seen = ~np.isnan(changes)
+                slopes = np.linalg.lstsq(
+                    predictors[seen] / self.units, changes[seen] / self.unit, rcond=None
                 )[0]
+                plain[: len(slopes)] = slopes
             # ARMA likelihoods can have several peaks, so try two starts.
             peaks = [peak for start in (None, plain) if (peak := _peak(model, start)) is not None]
             if not peaks:
                 raise FailedFitError("no start led to a finite likelihood.")
             best = model.untransform_params(max(peaks, key=model.loglike))
-            params = model.transform_params(
-                climb(lambda at: model.loglike(at, transformed=False), best)[1]
-            )
-        variance = model.filter(params, cov_type="none").scale * self.unit**2
-        if model.k_exog:
-            params[: model.k_exog] *= self.unit / self.units
-        return np.append(params, variance)
+            best = climb(lambda at: model.loglike(at, transformed=False), best)[1]
+            params = model.transform_params(best)
+        if complete:
+            params = np.append(params, model.filter(params, cov_type="none").scale)
+        return params * self.factors(len(params))
+
+    def standard(self, order: Order, **options: bool) -> Any:
+        regressors = None if self.regressors is None else self.regressors / self.units
+        return _exact(SARIMAX(self.values / self.unit, regressors, **self.orders(order), **options))
+
+    def factors(self, size: int) -> Array:
+        """What takes each parameter from standard units to the user's."""
+        slopes = [] if self.regressors is None else self.unit / self.units
+        return np.concatenate([slopes, np.ones(size - len(slopes) - 1), [self.unit**2]])
 
     def result(self, order: Order, params: Array) -> Fit:
         """A statsmodels result, whose covariance is worked out in standard units."""
-        factors, regressors = np.ones(len(params)), None
-        factors[-1] = self.unit**2
-        if self.regressors is not None:
-            factors[: len(self.units)], regressors = (
-                self.unit / self.units,
-                self.regressors / self.units,
-            )
+        factors = self.factors(len(params))
         with warnings.catch_warnings(record=True):
             warnings.simplefilter("ignore")
-            standard = _exact(SARIMAX(self.values / self.unit, regressors, **self.orders(order)))
-            found = standard.filter(params / factors)
+            found = self.standard(order).filter(params / factors)
             result = self.model(order).smooth(params, cov_type="none")
             inner = unwrapped(result)
             inner.cov_type, inner.cov_kwds = found.cov_type, found.cov_kwds

@@ -219,31 +219,32 @@ class Exponential(Regression):
         scores, information = self.problem().derivatives(self.beta)
         if self.likelihood == "penalised":
             width = len(self.theta)
-            information[:width, :width] += np.diag(
-                self._ridge(self.full.counts @ scores[:, :width])
+            score, spread = (
+                self.full.counts @ scores[:, :width],
+                np.diag(information)[:width] ** 0.5,
             )
+            information[:width, :width] += np.diag(self._ridge(score, spread))
             # The dispersion is fitted after the coefficients, and does not move them.
             information[width:, :width] = information[:width, width:] = 0
         return scores, information
 
-    def _ridge(self, score: Array) -> Array:
+    def _ridge(self, score: Array, spread: Array) -> Array:
         """The curvature of the penalty, which statsmodels does not store.
 
         At a ridge estimate each score is the penalty times its coefficient, or 0 if unpenalised.
         """
-        with np.errstate(all="ignore"):
-            penalty = np.where(np.abs(score) < 1e-3 * np.abs(score).max(), 0, score / self.theta)
+        standard, size = score / spread, self.theta / spread
+        for penalised in (np.ones(len(score), bool), np.abs(score) > 1e-3 * np.abs(score).max()):
+            level = (
+                standard[penalised]
+                @ size[penalised]
+                / max(size[penalised] @ size[penalised], 1e-300)
+            )
+            fits = np.allclose(standard, level * size * penalised, rtol=0.05, atol=0.005)
             # One coefficient cannot show that it is ridge, but only ridge has no such flag.
-            telling = np.count_nonzero(penalty) > 1 or not hasattr(self.result, "converged")
-            if telling and np.isfinite(penalty).all() and penalty.max() > 0:
-                level = (
-                    score[penalty != 0]
-                    @ self.theta[penalty != 0]
-                    / np.sum(self.theta[penalty != 0] ** 2)
-                )
-                if np.allclose(penalty[penalty != 0], level, rtol=0.05):
-                    exact = np.abs(score - level * self.theta) <= np.abs(score)
-                    return np.where(exact, level, 0.0)
+            telling = np.count_nonzero(penalised) > 1 or not hasattr(self.result, "converged")
+            if fits and telling and level > 0:
+                return level * penalised
         self.lacks(
             "smooth, known penalty for NIC",
             "Fit it with L1_wt=0 and one alpha, which may be 0 for some coefficients.",

@@ -142,9 +142,7 @@ class Switching(Series):
         shortfall, _ = climb(lambda point: model.loglike(point, transformed=False), start)
         require_maximum(shortfall, self.optimiser_content())
         if np.asarray(self.result.smoothed_marginal_probabilities).sum(0).min() < 1:
-            self.notes = (
-                "never enters one of its regimes, so its maximum may be only local (see search_reps)",
-            )
+            self.notes = ("never enters one of its regimes, so its maximum may be only local",)
         transitions = sum(name.startswith("p[") for name in model.param_names)
         variances = sum(name.startswith("sigma2") for name in model.param_names)
         parts = {"transition probabilities": transitions, "regime variances": variances}

@@ -252,15 +252,18 @@ class Regression(Adapter):
     def labelled_options(self) -> dict[str, Any]:
         return self.options()
 
-    def submodel(self, included: Array) -> Fit:
-        """Refit on the same rows with only some columns of the design."""
+    def submodel(self, included: Array, start: Array | None = None) -> Fit:
+        """Refit on the same rows with only some columns, falling back on known estimates."""
         design, positions = self.design, np.flatnonzero(included).tolist()
         if not positions:
             return self.without_predictors()
         names = [design.names[at] for at in positions]
         exog = pd.DataFrame(design.matrix[:, positions], self.row_labels(), names)
         formula = design.formula_options(positions, self.submodel_formula(included))
-        fit = self.recipe().fit(self.labelled_endog(), exog, self.labelled_options() | formula)
+        recipe = self.recipe()
+        if start is not None:
+            recipe.attempts = [*recipe.attempts, {**recipe.attempts[0], "start_params": start}]
+        fit = recipe.fit(self.labelled_endog(), exog, self.labelled_options() | formula)
         if not formula:
             return fit
         fit.result.model.formula, fit.result.model.data.frame = formula["formula"], design.frame

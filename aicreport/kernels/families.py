@@ -33,6 +33,7 @@ class Family:
     power = 0.0
     has_dispersion = True
     bounds = (0.0, math.inf)
+    least_variance = 1e-300
 
     def variance(self, mu: Array) -> Array:
         return mu**self.power
@@ -100,6 +101,7 @@ class Binomial(Family):
     name = "binomial"
     has_dispersion = False
     bounds = (0.0, 1.0)
+    least_variance = 1e-15  # a mean that has rounded to 1 must not pass for infinitely precise
 
     def variance(self, mu: Array) -> Array:
         return mu * (1 - mu)

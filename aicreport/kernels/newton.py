@@ -55,9 +55,14 @@ def _row_terms(problem: Problem, rows: slice, eta: Array) -> tuple[Array, Array,
         residual = np.subtract(y, eta, out=eta)
         return residual * residual / 2, residual, np.broadcast_to(1.0, residual.shape)
     if case == ("Poisson", "log"):
+        # Measured from each count, so that huge counts do not drown the differences.
+        base = np.maximum(y, 1)
+        eta -= np.log(base)
         mu = np.exp(eta)
-        eta *= y
-        return np.subtract(mu, eta, out=eta), y - mu, mu
+        mu *= base
+        score = y - mu
+        eta *= -y
+        return np.subtract(eta, score, out=eta), score, mu
     if case == ("binomial", "logit"):
         odds = np.exp(np.clip(eta, -700, 700, out=eta))
         total = odds + 1
@@ -69,7 +74,7 @@ def _row_terms(problem: Problem, rows: slice, eta: Array) -> tuple[Array, Array,
     mu, slope = problem.link.inverse(eta), problem.link.inverse_deriv(eta)
     low, high = problem.family.bounds
     loss = np.where((mu >= low) & (mu <= high), problem.family.unit_deviance(y, mu) / 2, np.inf)
-    ratio = slope / np.maximum(problem.family.variance(mu), 1e-300)
+    ratio = slope / problem.variance(mu)
     return loss, ratio * (y - mu), ratio * slope
 
 
@@ -140,14 +145,14 @@ def fit_batch(
             active = active[~converged[active]]
             if not len(active):
                 break
-        deviance = 2 * (loss - gain) + _deviance_constant(problem, safe, counts)
+        deviance = 2 * (loss - gain) + _deviance_constant(problem, counts)
     beta = np.where(converged[:, None], beta, accepted)
     return Batch(beta, deviance, rank, inverse, converged, diverging)
 
 
-def _deviance_constant(problem: Problem, beta: Array, counts: Array | None) -> Array:
-    """What `_row_terms` leaves out of the deviance."""
-    eta = problem.design @ beta + problem.offset
-    deviance = problem.family.unit_deviance(problem.y, problem.link.inverse(eta))
-    omitted = deviance - 2 * _row_terms(problem, slice(None), eta)[0]
+def _deviance_constant(problem: Problem, counts: Array | None) -> Array | float:
+    """What `_row_terms` leaves out of the deviance of a logistic model."""
+    if (problem.family.name, problem.link_name) != ("binomial", "logit"):
+        return 0.0
+    omitted = problem.family.unit_deviance(problem.y, np.full(1, 0.5)) - 2 * np.log(2)
     return (problem.counts if counts is None else counts) @ (problem.weights * omitted)

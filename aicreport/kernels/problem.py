@@ -40,7 +40,7 @@ class Problem:
         return self.family.unit_deviance(self.y, mu) @ (self.weights * self.counts)
 
     def pearson(self, mu: Array) -> Array:
-        return ((self.y - mu) ** 2 / self.family.variance(mu)) @ (self.weights * self.counts)
+        return ((self.y - mu) ** 2 / self.variance(mu)) @ (self.weights * self.counts)
 
     def dispersion(self, deviance: Array, counts: Array | None = None) -> Array:
         if not self.family.has_dispersion:
@@ -66,10 +66,13 @@ class Problem:
             return is_rounding(deviance, (self.weights * self.counts) @ self.y**2)
         return deviance <= self.deviance(np.maximum(self.y, 1e-300) * (1 + 1e-7))
 
+    def variance(self, mu: Array) -> Array:
+        return np.maximum(self.family.variance(mu), self.family.least_variance)
+
     def working(self, eta: Array) -> tuple[Array, Array]:
         """Each row's score and expected information for eta, at unit dispersion."""
         mu, slope = self.link.inverse(eta), self.link.inverse_deriv(eta)
-        ratio = self.weights * slope / np.maximum(self.family.variance(mu), 1e-300)
+        ratio = self.weights * slope / self.variance(mu)
         return ratio * (self.y - mu), ratio * slope
 
     def derivatives(self, beta: Array) -> tuple[Array, Array]:
@@ -78,7 +81,7 @@ class Problem:
         mu, slope = self.link.inverse(eta), self.link.inverse_deriv(eta)
         dispersion = self.dispersion(self.deviance(mu))
         score, expected = self.working(eta)
-        variance = np.maximum(self.family.variance(mu), 1e-300)
+        variance = self.variance(mu)
         bend = self.link.inverse_deriv2(eta) - slope**2 * self.family.variance_slope(mu) / variance
         observed = expected - self.weights * (self.y - mu) * bend / variance
         scores = self.design * (score / dispersion)[:, None]

@@ -109,10 +109,7 @@ def dredge(
         details["averaging_notes"] = [MODEL_BASED]
 
     def models_of(kept: Array) -> Subsets:
-        ranked = rows.take(kept, axis=0)
-        # The methods text describes the global model or, if that failed, the widest that did not.
-        described = example or adapter.submodel(space.included(ranked[[ranked.sum(1).argmax()]])[0])
-        return Subsets(engine, ranked, kept, described)
+        return Subsets(engine, rows.take(kept, axis=0), kept, example)
 
     return tabulate(
         engine.score(rows, n_jobs, progress), nobs, chosen, c_hat, top, models_of, details

@@ -42,5 +42,9 @@ class Engine:
     def prediction_blocks(self, rows: Array, at: Array, new: NewData) -> Iterator[Block]:
         raise NotImplementedError
 
+    def start(self, rows: Array, at: Array) -> Array | None:
+        """One candidate's parameters, if statsmodels might not find them by itself."""
+        return None
+
     def r_squared(self, rows: Array) -> Array:
         return np.full((len(rows), 2), np.nan)

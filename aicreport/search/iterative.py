@@ -162,6 +162,11 @@ class IterativeEngine(Engine):
         self.stored = Solved(*parts) if keep else None
         return Scores(*parts[:3])
 
+    def start(self, rows: Array, at: Array) -> Array | None:
+        if not isinstance(self.solver, NewtonSolver):
+            return None
+        return next(self._estimates(rows, at, 1)).theta[self.space.included(rows)]
+
     def _estimates(self, rows: Array, at: Array, size: int) -> Iterator[Solved]:
         if self.stored is None:
             sources = (

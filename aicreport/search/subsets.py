@@ -26,7 +26,7 @@ NULL_NAME = "(null)"
 class Subsets(ModelSet):
     searched = True
 
-    def __init__(self, engine: Engine, rows: Array, scored_at: Array, example: Fit) -> None:
+    def __init__(self, engine: Engine, rows: Array, scored_at: Array, example: Fit | None) -> None:
         self.engine, self.space, self.adapter = engine, engine.space, engine.adapter
         self.rows, self.scored_at, self.example = rows, scored_at, example
         self.comparison = Comparison()
@@ -68,9 +68,12 @@ class Subsets(ModelSet):
         return self.space.included(self.rows[[position]])[0]
 
     def fit(self, position: int) -> Fit:
-        return self.adapter.submodel(self.included(position))
+        start = self.engine.start(self.rows[[position]], self.scored_at[[position]])
+        return self.adapter.submodel(self.included(position), start)
 
     def examples(self, at: Array | None = None) -> list[Fit]:
+        if self.example is None:  # the global model failed, so describe the widest that did not
+            self.example = self.fit(int(np.count_nonzero(self.rows, axis=1).argmax()))
         return [self.example]
 
     def labels(self, at: Array) -> list[str]:

@@ -14,6 +14,7 @@ from ..errors import AicReportError, listing, naming, number, whole
 from ..fit import Fit
 from ..kernels import Array
 from ..render.escape import plain
+from ..render.quarto import Inline
 from ..render.result import Result
 from ..render.table import Table, select
 from .criteria import Criterion, weights_of
@@ -112,7 +113,7 @@ class SelectionTable(Result):
     @property
     def best(self) -> str:
         """The name of the best model."""
-        return self.names(1)[0]
+        return Inline(self.names(1)[0])
 
     def row_of(self, name: Any) -> int:
         rows = np.flatnonzero(np.isin(self.positions, self.ranking.models.find(str(name))))
@@ -137,7 +138,7 @@ class SelectionTable(Result):
         table, row = self.describe(), 0 if model is None else self.row_of(model)
         each = table.fields[select(table, [column])[-1]]
         decimals = None if digits is None else whole("digits", digits, 0, 15)
-        return plain(each.cells(row + 1, decimals, row)[0])
+        return Inline(plain(each.cells(row + 1, decimals, row)[0]))
 
     @cached_property
     def extends_better(self) -> Array:
