@@ -56,7 +56,7 @@ class Exponential(Regression):
         {"method": "newton", "maxiter": 200, "disp": 0},
     )
     unscaled: Array | None = None  # the covariance, where the result's own is not used
-    batchable = True  # its standard errors come from the expected information
+    batchable = True  # a search may fit it by batched Newton steps
 
     def prepare(self) -> None:
         result = self.result

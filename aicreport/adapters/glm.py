@@ -27,6 +27,8 @@ class Glm(Exponential):
         model = self.model
         self.distribution = self.read_family(model.family)
         self.describe(self.distribution, model.family.link)
+        # Its likelihood has plateaus, on which a batch of Newton steps can settle.
+        self.batchable = self.family != "inverse Gaussian"
         informative = (model.freq_weights > 0) & (model.var_weights > 0) & (model.n_trials > 0)
         if not informative.all():
             self.keep = informative
@@ -163,7 +165,7 @@ class Discrete(Exponential):
         binary = isinstance(self.model, BinaryModel)
         self.distribution = families.Binomial() if binary else families.Poisson()
         self.describe(self.distribution, self.model.link if binary else links.Log())
-        self.batchable = self.link != "probit"
+        self.batchable = self.link != "probit"  # whose SEs use the observed information
 
     @cached_property
     def full(self) -> Problem:

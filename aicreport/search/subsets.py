@@ -72,8 +72,9 @@ class Subsets(ModelSet):
         return self.adapter.submodel(self.included(position), start)
 
     def examples(self, at: Array | None = None) -> list[Fit]:
-        if self.example is None:  # the global model failed, so describe the widest that did not
-            self.example = self.fit(int(np.count_nonzero(self.rows, axis=1).argmax()))
+        if self.example is None:  # the global model failed, so describe the simplest submodel
+            widths = np.count_nonzero(self.space.included(self.rows), axis=1)
+            self.example = self.fit(int(np.where(widths > 0, widths, np.inf).argmin()))
         return [self.example]
 
     def labels(self, at: Array) -> list[str]:
