@@ -35,6 +35,14 @@ def fitted(formulas, data, model=smf.ols, **options):
     return {each: model(each, data, **options).fit() for each in formulas}
 
 
+def fresh_seconds(code):
+    """In a new interpreter, with bytecode cached as it is after an install."""
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, "-E", "-X", f"pycache_prefix={cache}", "-c", code]
+        subprocess.run(command, check=True)
+        return seconds(lambda: subprocess.run(command, check=True))
+
+
 def selection():
     data, many = simulate(1000, 12), candidates(2000)
     few = fitted(many[:200], data)
@@ -57,21 +65,11 @@ def selection():
         theirs,
         2,
     )
-    pandas, ours = (
-        seconds(
-            lambda name=name: subprocess.run([sys.executable, "-c", f"import {name}"], check=True)
-        )
-        for name in ("pandas", "aicreport")
-    )
-    extra = ours - pandas
-    row(
-        "`import aicreport`",
-        duration(ours),
-        f"pandas, {duration(pandas)}",
-        f"{extra * 1000:+.0f} ms",
-        "+150 ms",
-        extra < 0.15,
-    )
+    pandas = fresh_seconds("import pandas")
+    for code in ("import aicreport", "from aicreport import *"):
+        ours = fresh_seconds(code)
+        extra, other = ours - pandas, f"pandas, {duration(pandas)}"
+        row(f"`{code}`", duration(ours), other, f"{extra * 1000:+.0f} ms", "+150 ms", extra < 0.15)
 
 
 def averaging():

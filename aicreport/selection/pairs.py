@@ -110,6 +110,12 @@ def _spans(pair: Pair) -> bool:
         order = slice(None) if rows is None else rows.argsort()
         designs.append((design[order], shift[order]))
     (inner, inner_shift), (outer, outer_shift) = designs
+    shares_columns = all(
+        any(np.array_equal(column, outer[:, at]) for at in np.flatnonzero(outer[0] == column[0]))
+        for column in inner.T
+    )
+    if shares_columns and np.array_equal(inner_shift, outer_shift):  # usual, and much quicker
+        return True
     basis = basis_of(outer)
     columns = np.column_stack([inner, inner_shift - outer_shift])
     sizes = np.linalg.norm(columns, axis=0)
