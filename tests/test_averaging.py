@@ -287,7 +287,7 @@ def test_predictions_survive_later_changes_to_the_data(data, engine):
         smf.ols("y ~ np.tanh(w)", data).fit(),
         pd.Series([1.0, 2.0], ["low", "high"], name="w"),
     )
-    data.drop(0, inplace=True)
+    data.index += 1
     data["w"] *= 2
     found = ar.modavg_pred([result], new).to_frame()["estimate"]
     assert found.to_dict() == pytest.approx(result.predict(new.to_frame()).to_dict())
