@@ -156,7 +156,7 @@ def _coefficients(
     standardise = choose("standardise", standardise, ("sd", "partial_sd")) if standardise else ""
     holdings = models.holdings(at)
     reasons = unsafe_columns(holdings, models.ambiguities(at))
-    wanted = chosen_columns(holdings, parm)
+    wanted = chosen_columns(holdings.columns, parm)
     if standardise:
         wanted = [slot for slot in wanted if holdings.columns[slot].factors]
     slots = [slot for slot in wanted if slot not in reasons]

@@ -16,7 +16,6 @@ from ..kernels.least_squares import factored, solve_subsets
 from ..render.result import Result
 from ..render.table import Table, decimals_for, field_of
 from ..render.words import quoted
-from ..selection.models import Holdings
 from ..selection.rank import aictab
 from ..selection.table import SelectionTable
 from ..source import NewData
@@ -180,7 +179,7 @@ def _focus_function(focus: Any, source: Any) -> tuple[str, Callable[[Array], Arr
             [focus(pd.Series(row, names)) for row in rows], dtype=float
         ).reshape(len(rows))
     if isinstance(focus, str):
-        slots = chosen_columns(Holdings(columns, np.empty(0)), focus)
+        slots = chosen_columns(columns, focus)
         if len(slots) > 1:
             raise AicReportError(f"{focus!r} has several coefficients. Name one as the focus.")
         return f"the coefficient {quoted(columns[slots[0]].name)}", lambda rows: rows[:, slots[0]]

@@ -16,7 +16,6 @@ from ..kernels import Array
 from ..kernels.least_squares import basis_of
 from ..render.table import Table
 from ..render.words import quoted
-from ..selection.models import Holdings
 from ..selection.rank import aictab
 from ..selection.table import SelectionTable
 from .meaning import chosen_columns
@@ -124,7 +123,7 @@ def _levels(source: Any, fit: Any, factor: str) -> tuple[list[int], list[str], A
             "mult_comp needs an unconstrained formula fit of a mean response, by maximum "
             "likelihood. Refit it with a formula (and reml=False for a mixed model)."
         )
-    slots = chosen_columns(Holdings(design.columns, np.empty(0)), factor)
+    slots = chosen_columns(design.columns, factor)
     term = design.columns[slots[0]]
     patterns, first, codes = np.unique(
         design.matrix[:, slots], axis=0, return_index=True, return_inverse=True

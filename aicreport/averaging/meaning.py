@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
-from ..columns import spelling, words_in
+from ..columns import Column, spelling, words_in
 from ..errors import AicReportError, listing, loosely
 from ..render.words import joined, quoted
 from ..selection.models import Holdings
 
 
-def chosen_columns(holdings: Holdings, parm: str | Iterable[str] | None) -> list[int]:
+def chosen_columns(columns: Sequence[Column], parm: str | Iterable[str] | None) -> list[int]:
     """The slots of the named coefficients; a term's name stands for all of its coefficients."""
-    columns = holdings.columns
     if parm is None:
         return list(range(len(columns)))
     slots: list[int] = []

@@ -39,8 +39,7 @@ def basis_note(table: SelectionTable) -> str:
     cuts = [rule_clause(rule, ranking) for rule in table.rules if rule.kind != "ordinal"]
     if "kept" in ranking.details:
         cuts.insert(0, "kept from the search")
-    models = counted(len(table), "model") + "".join(f" {cut}" for cut in cuts[:1])
-    models += "".join(f" and {cut}" for cut in cuts[1:])
+    models = f"{counted(len(table), 'model')} {' and '.join(cuts)}".rstrip()
     note = (
         f"Based on the {ranking.criterion.name} weights of {models}{', renormalised' * bool(cuts)}."
     )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..render.escape import tidy
+from ..selection.criteria import evidence_ratio
 from ..selection.display import jacobian_clauses, rule_clause
 from ..selection.table import SelectionTable
 
@@ -68,8 +69,7 @@ def result_facts(table: SelectionTable) -> dict[str, Any]:
     def rows(wanted: Callable[[Any], Any]) -> list[Row]:
         at = np.flatnonzero(wanted(np.arange(len(extends))))
         names = ranking.models.names(table.positions[at])
-        with np.errstate(over="ignore"):
-            ratios = np.exp(table.delta[at] / 2)
+        ratios = evidence_ratio(table.delta[at])
         return list(map(Row, names, table.delta[at], table.weight[at], ratios, extends[at]))
 
     tied = (table.delta[: len(extends)] < TIED) & ~extends

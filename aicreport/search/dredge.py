@@ -12,8 +12,8 @@ from ..averaging.result import MODEL_BASED
 from ..errors import AicReportError, FailedFitError, UnsupportedModelError, naming, whole
 from ..fit import Fit
 from ..kernels import Array
-from ..selection.criteria import Criterion
-from ..selection.rank import inflation_of, require_rankable
+from ..selection.criteria import Criterion, inflation_of
+from ..selection.rank import require_rankable
 from ..selection.table import SelectionTable
 from .engine import Engine
 from .iterative import IterativeEngine
@@ -103,9 +103,7 @@ def dredge(
         rows = _every_candidate(engine, limit, top)
     if not len(rows):
         raise AicReportError("subset= admits no model. Check the term names that it tests for.")
-    if adapter.robust and (
-        isinstance(engine, LinearEngine) or _is_batched(adapter) or not adapter.robust_options()
-    ):
+    if adapter.robust and (_is_batched(adapter) or not adapter.robust_options()):
         details["averaging_notes"] = [MODEL_BASED]
 
     def models_of(kept: Array) -> Subsets:

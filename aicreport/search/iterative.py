@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -168,12 +168,13 @@ class IterativeEngine(Engine):
         return next(self._estimates(rows, at, 1)).theta[self.space.included(rows)]
 
     def _estimates(self, rows: Array, at: Array, size: int) -> Iterator[Solved]:
+        sources: Iterable[tuple[Solved, Array]]
         if self.stored is None:
             sources = (
                 (solved, np.arange(len(solved.k))) for solved in self._solve(rows, self.n_jobs)
             )
         else:
-            sources = (pair for pair in [(self.stored, at)])
+            sources = [(self.stored, at)]
         for solved, positions in sources:
             for start in range(0, len(positions), size):
                 yield Solved(*(part[positions[start : start + size]] for part in solved))

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import AicReportError, UnsupportedModelError
 from ..kernels import Array
 from ..render.words import figure, joined
-from ..selection.criteria import Criterion, resolve
+from ..selection.criteria import Criterion, inflation_of, resolve
 from ..selection.models import ModelSet
 from ..selection.table import Ranking, SelectionTable
 from .engine import CAUSES, Scores
@@ -43,7 +43,7 @@ def tabulate(
     details: dict[str, Any],
 ) -> SelectionTable:
     """Leave out the failures, keep the top, and say so. ``models_of`` takes what is kept."""
-    inflation = max(float(c_hat), 1.0)
+    inflation = inflation_of(c_hat)
     k = scores.k + (inflation > 1)
     with np.errstate(all="ignore"):
         values = criterion(scores.loglik, k, nobs, inflation)

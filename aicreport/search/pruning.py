@@ -54,7 +54,7 @@ class Search:
     ) -> None:
         space, factor, width = engine.space, engine.factor, len(engine.order)
         self.space, self.top, self.slack = space, top, rounding_slack(engine)
-        self.half_n = engine.nobs / 2
+        self.nobs = engine.nobs
         rss = factor[-1, -1] ** 2
         # The criterion is n log(rss) plus a cost that depends only on the number of columns.
         loglik = engine.problem.loglik(np.ones(1))
@@ -78,7 +78,7 @@ class Search:
         self.threshold = np.inf
 
     def value(self, rss: Array, width: Array) -> Array:
-        return 2 * self.half_n * np.log(rss) + self.cost[width]
+        return self.nobs * np.log(rss) + self.cost[width]
 
     def children(self, nodes: Nodes, depth: int, beam: int | None) -> Nodes:
         """Decide one more term, and keep the children that could still reach the threshold."""

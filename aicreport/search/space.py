@@ -66,7 +66,7 @@ class Space:
     def _fixed_terms(self, names: Any) -> Array:
         fixed = np.zeros(len(self.terms), bool)
         if names is not None:
-            terms = self.term_of[chosen_columns(Holdings(self.columns, fixed), names)]
+            terms = self.term_of[chosen_columns(self.columns, names)]
             fixed[terms[terms >= 0]] = True
         return fixed | self.needs[fixed].any(0)
 
@@ -107,12 +107,10 @@ class Space:
                     standing_in[margin] = term
 
     def options(self, rows: Array, decided: Array, term: int) -> tuple[Array, Array]:
-        """For partial candidates, whether they may go without the term, and with it.
+        """For partial candidates, whether they may go without a free term, and with it.
 
         Undecided terms are False in ``rows``, except the fixed ones.
         """
-        if self.fixed[term]:
-            return np.zeros(len(rows), bool), np.ones(len(rows), bool)
         without = ~rows[:, self.needs[:, term]].any(1)
         taking = rows[:, self.needs[term] & decided].all(1) & ~rows[:, self.clashes[term]].any(1)
         if self.max_terms < len(self.terms):

@@ -109,6 +109,19 @@ def resolve(criterion: Any, c_hat: float, penalty: float | None = None) -> Crite
     )
 
 
+def inflation_of(c_hat: float) -> float:
+    """The ĉ that scales likelihoods and variances: never below 1."""
+    if number("c_hat", c_hat) <= 0:
+        raise AicReportError(f"c_hat must be positive, not {c_hat}. Estimate it with c_hat().")
+    return max(float(c_hat), 1.0)
+
+
+def evidence_ratio(delta: Any) -> Any:
+    """How many times the weight of a model that is this much worse; infinite if it overflows."""
+    with np.errstate(over="ignore"):
+        return np.exp(delta / 2)
+
+
 def weights_of(values: Array) -> Array:
     """Normalised relative likelihoods. Working from differences keeps huge values exact."""
     relative = np.exp(-0.5 * (values - values.min()))

@@ -12,6 +12,7 @@ import numpy as np
 from ..kernels import Array
 from ..render.table import Field, Table, field_of
 from ..render.words import counted, figure, joined, named, percent, quoted, sentence
+from .criteria import evidence_ratio
 
 if TYPE_CHECKING:
     from .table import Ranking, Rule, SelectionTable
@@ -77,10 +78,6 @@ def _fields(table: SelectionTable) -> dict[str, Field]:
     def score(key: str) -> Any:
         return lambda n: table.score(key, n)
 
-    def evidence(n: int) -> Array:
-        with np.errstate(over="ignore"):
-            return np.exp(delta[:n] / 2)
-
     def support(n: int) -> Array:
         classes = np.array(["substantial", "some", "little", "none"], dtype=object)
         return classes[np.searchsorted([2, 7, 10], delta[:n])]
@@ -111,7 +108,11 @@ def _fields(table: SelectionTable) -> dict[str, Field]:
             "ModelLik",
         ),
         "evidence_ratio": Field(
-            "Evidence ratio", evidence, "ratio", 2, "weight of the best model over that of this one"
+            "Evidence ratio",
+            lambda n: evidence_ratio(delta[:n]),
+            "ratio",
+            2,
+            "weight of the best model over that of this one",
         ),
         "support": Field("Support", support, "text"),
     }

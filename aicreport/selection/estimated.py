@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,19 +24,15 @@ def estimate(ranking: Ranking, nsim: int, seed: int | None) -> dict[str, Array]:
     name, fits = ranking.criterion.name, ranking.models.examples()
     if name in ("WAIC", "DIC") or any(fit.likelihood == "posterior" for fit in fits):
         return score_posteriors(ranking)
-    penalties: dict[str, Callable[[Fit], float]] = {
-        "TIC": sandwich_trace,
-        "NIC": sandwich_trace,
-        "LOO": leave_one_out_optimism,
-        "EIC": _Bootstrap(ranking, nsim, seed) if name == "EIC" else sandwich_trace,
-    }
-    loglik, effective = ranking.scores["loglik"], np.empty(len(fits))
     if name == "QIC":
         loglik, effective = quasi_likelihoods(ranking)
     else:
+        penalties = {"TIC": sandwich_trace, "NIC": sandwich_trace, "LOO": leave_one_out_optimism}
+        penalty = _Bootstrap(ranking, nsim, seed) if name == "EIC" else penalties[name]
+        loglik, effective = ranking.scores["loglik"], np.empty(len(fits))
         for at, fit in enumerate(fits):
             with naming(ranking.models.name(at)):
-                effective[at] = penalties[name](fit)
+                effective[at] = penalty(fit)
     return {"loglik": loglik, "effective_k": effective, "value": 2 * (effective - loglik)}
 
 

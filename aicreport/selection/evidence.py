@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import AicReportError, choose, number
 from ..render.result import Result
 from ..render.table import Table, field_of
+from .criteria import evidence_ratio
 from .rank import as_table
 from .table import SelectionTable
 
@@ -61,8 +62,7 @@ class Evidence(Result):
 
     @property
     def ratio(self) -> float:
-        with np.errstate(over="ignore"):
-            return float(np.exp(self.delta / 2))
+        return float(evidence_ratio(self.delta))
 
     def __float__(self) -> float:
         return self.ratio

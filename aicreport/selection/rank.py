@@ -23,8 +23,8 @@ from ..errors import (
 from ..fit import Fit
 from .candidates import gather, require_names
 from .comparability import Comparison, compare, duplicates
-from .criteria import AKAIKE, CRITERIA, QUASI, Criterion, resolve
-from .estimated import estimate
+from .criteria import AKAIKE, CRITERIA, QUASI, Criterion, inflation_of, resolve
+from .estimated import estimate, row_counts
 from .models import ModelSet
 from .table import Ranking, SelectionTable
 
@@ -102,10 +102,8 @@ def aictab(
     comparison = compare(names, fits, check, same_n=nobs is None)
     loglik = np.array([fit.loglik for fit in fits])
     for at, transform in comparison.transforms.items():
-        counts = next(fit.response for fit in fits if fit.response).extras.get(
-            "frequency weights", 1
-        )
-        loglik[at] += np.sum(counts * transform.log_slope)
+        first = next(fit for fit in fits if fit.response)  # whose rows the transforms follow
+        loglik[at] += comparison.log_jacobian(at, row_counts(first, len(transform.log_slope)))
     scores = {
         "loglik": loglik,
         "K": np.array([fit.k for fit in fits]) + (inflation > 1),
@@ -136,12 +134,6 @@ def _rerankable(table: SelectionTable) -> SelectionTable:
             "criterion= to the search instead, or take head(500) or fewer."
         )
     return table
-
-
-def inflation_of(c_hat: float) -> float:
-    if number("c_hat", c_hat) <= 0:
-        raise AicReportError(f"c_hat must be positive, not {c_hat}. Estimate it with c_hat().")
-    return max(float(c_hat), 1.0)
 
 
 def require_rankable(fit: Any, criterion: Criterion, c_hat: float) -> None:

@@ -17,7 +17,7 @@ from ..render.escape import plain
 from ..render.quarto import Inline
 from ..render.result import Result
 from ..render.table import Table, select
-from .criteria import Criterion, weights_of
+from .criteria import Criterion, inflation_of, weights_of
 from .display import describe
 from .models import ModelSet
 from .nesting import extends_better
@@ -40,8 +40,7 @@ class Ranking:
 
     @property
     def inflation(self) -> float:
-        """The ĉ that scales likelihoods and variances."""
-        return max(float(self.c_hat), 1.0)
+        return inflation_of(self.c_hat)
 
 
 @dataclass(frozen=True)
