@@ -26,6 +26,10 @@ class Column(NamedTuple):
     def term_key(self) -> tuple[str, frozenset[str]]:
         return self.part, self.factors
 
+    @property
+    def term_name(self) -> str:
+        return self.part + self.term
+
     def within(self, part: str, name: str) -> Column:
         """The same column as a coefficient of one of a model's several equations."""
         return self._replace(name=name, key=(part, self.key[1]), part=part)

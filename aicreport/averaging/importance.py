@@ -76,5 +76,5 @@ def importance(table: Any) -> Importance:
     weights = weights_of(table.delta)
     sums = np.minimum([weights @ column for column in held.T], 1)
     order = np.argsort(-sums.round(12), kind="stable")
-    names = [terms[at].part + terms[at].term for at in order]
+    names = [terms[at].term_name for at in order]
     return Importance(table, names, sums[order], n_models[order])

@@ -19,7 +19,7 @@ def chosen_columns(columns: Sequence[Column], parm: str | Iterable[str] | None) 
         for same in (str, spelling, lambda text: spelling(loosely(text).replace("c(", "C("))):
             wanted = same(name)
             found = [at for at, column in enumerate(columns) if same(column.name) == wanted]
-            whole = [at for at, c in enumerate(columns) if same(c.part + c.term) == wanted]
+            whole = [at for at, c in enumerate(columns) if same(c.term_name) == wanted]
             if len(found) == 1 or len({columns[at].term_key for at in whole}) == 1:
                 slots += found if len(found) == 1 else whole
                 break

@@ -128,18 +128,17 @@ class Result:
     def _repr_latex_(self) -> str | None:
         if quarto.in_quarto():
             return None
-        layout = self.layout(DISPLAY_ROWS)
-        return formats.to_latex(_heading_in_notes(layout, layout.caption), "longtable")
+        return formats.to_latex(_caption_in_notes(self.layout(DISPLAY_ROWS)), "longtable")
 
     def _repr_markdown_(self) -> str:
         layout = self.layout(DISPLAY_ROWS)
         if self.options.get("caption") or layout.label:
             return formats.to_markdown(layout)
         # The cell's tbl-cap is the one caption.
-        layout = _heading_in_notes(layout, layout.caption)
+        layout = _caption_in_notes(layout)
         return quarto.table(layout) if quarto.in_quarto() else formats.to_markdown(layout)
 
 
-def _heading_in_notes(layout: Layout, heading: str) -> Layout:
-    lead = [heading.rstrip(".") + "."] if heading and layout.notes else []
+def _caption_in_notes(layout: Layout) -> Layout:
+    lead = [layout.caption.rstrip(".") + "."] if layout.caption and layout.notes else []
     return replace(layout, caption="", remarks=lead + layout.remarks)

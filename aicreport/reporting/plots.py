@@ -91,7 +91,7 @@ def plot_terms(table: Any, *, ax: Any = None, top: int = 40) -> Any:
     table = as_table(table)
     ranked = importance(table).terms
     terms, held = table.ranking.models.holdings(table.positions).terms()
-    slots = {term.part + term.term: at for at, term in enumerate(terms)}
+    slots = {term.term_name: at for at, term in enumerate(terms)}
     names, weights = ranked[: whole("top", top)], weights_of(table.delta)
     before = np.cumsum(weights) - weights
     # One strip for each model, or for each run of models that together fill 1/200 of the axis.

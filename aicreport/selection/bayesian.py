@@ -30,10 +30,7 @@ def score_posteriors(ranking: Ranking) -> dict[str, Array]:
         return _dic(ranking, sources)
     found = [(_waic if name == "WAIC" else _loo)(source) for source in sources]
     comparison = models.comparison
-    rows = [
-        elpd + (comparison.transforms[at].log_slope if at in comparison.transforms else 0)
-        for at, (elpd, _) in enumerate(found)
-    ]
+    rows = [comparison.on_one_scale(at, elpd) for at, (elpd, _) in enumerate(found)]
     elpd = np.array([each.sum() for each in rows])
     best = int(elpd.argmax())
 

@@ -34,6 +34,10 @@ class Comparison:
     transforms: dict[int, Transform] = field(default_factory=dict)
     base: str = ""  # the response that the transforms are of
 
+    def on_one_scale(self, at: int, pointwise: Array) -> Array:
+        """A model's log-likelihood of each of the first model's rows, with any log-Jacobian."""
+        return pointwise + self.transforms[at].log_slope if at in self.transforms else pointwise
+
     def log_jacobian(self, at: int, counts: Array) -> Array | float:
         """For the rows of the first model, each counted that often."""
         return counts @ self.transforms[at].log_slope if at in self.transforms else 0.0

@@ -156,10 +156,8 @@ def _fields(table: SelectionTable) -> dict[str, Field]:
 def _term_fields(table: SelectionTable, taken: Mapping[str, Field]) -> dict[str, Field]:
     """As in MuMIn: a term's coefficient, or a mark if it has several."""
     models = table.ranking.models
-    columns, held = models.holdings(table.positions)
-    widths: dict[Any, list[int]] = defaultdict(list)
-    for at, column in enumerate(columns):
-        widths[column.term_key].append(at)
+    holdings = models.holdings(table.positions)
+    columns, held = holdings
 
     @cache
     def estimates(n: int) -> Array:
@@ -174,8 +172,8 @@ def _term_fields(table: SelectionTable, taken: Mapping[str, Field]) -> dict[str,
             return Field(name, lambda n: estimates(n)[:, span[0]], "estimate", 3)
         return Field(name, lambda n: held[:n, span].any(1), "mark")
 
-    spans = sorted(widths.values(), key=lambda span: len(columns[span[0]].factors))
-    names = [columns[span[0]].part + columns[span[0]].term for span in spans]
+    spans = sorted(holdings.spans(), key=lambda span: len(columns[span[0]].factors))
+    names = [columns[span[0]].term_name for span in spans]
     return {
         f"term {name}" if name in taken else name: field_for(name, span)
         for name, span in zip(names, spans, strict=True)

@@ -23,16 +23,20 @@ class Holdings(NamedTuple):
     columns: list[Column]
     held: Array  # models by columns
 
-    def terms(self) -> tuple[list[Column], Array]:
-        """The first column of each term but the intercept, and the models that hold the term."""
+    def spans(self) -> list[list[int]]:
+        """The positions of each term's columns."""
         spans = defaultdict(list)
         for at, column in enumerate(self.columns):
-            if column.factors:
-                spans[column.term_key].append(at)
+            spans[column.term_key].append(at)
+        return list(spans.values())
+
+    def terms(self) -> tuple[list[Column], Array]:
+        """The first column of each term but the intercept, and the models that hold the term."""
+        spans = [span for span in self.spans() if self.columns[span[0]].factors]
         held = np.zeros((len(self.held), len(spans)), bool, order="F")
-        for term, span in enumerate(spans.values()):
+        for term, span in enumerate(spans):
             held[:, term] = self.held[:, span].any(1)
-        return [self.columns[span[0]] for span in spans.values()], held
+        return [self.columns[span[0]] for span in spans], held
 
 
 class Block(NamedTuple):

@@ -143,9 +143,7 @@ def vuong(*models: Any) -> Vuong:
                     "Vuong's tests need a smooth, unpenalised likelihood. Use aictab."
                 )
             own = fit.source.pointwise()[comparison.orders.get(at, slice(None))]
-        rows.append(
-            own + comparison.transforms[at].log_slope if at in comparison.transforms else own
-        )
+        rows.append(comparison.on_one_scale(at, own))
     gaps, counts = rows[0] - rows[1], row_counts(pair.fits[0], len(rows[0]))
     nobs, total = counts.sum(), counts @ gaps
     squares = counts @ (gaps - total / nobs) ** 2
