@@ -240,6 +240,22 @@ def test_boot_wt_equals_refitting_each_resample(formulas, options, nsim, data):
     assert found[found > 0].to_dict() == pytest.approx(expected)
 
 
+def test_boot_wt_refits_inverse_gaussian_resamples_that_newton_steps_miss():
+    generator = np.random.default_rng(0)
+    skewed = pd.DataFrame(generator.uniform(size=(30, 2)), columns=["a", "b"])
+    skewed["y"] = generator.wald(np.exp(0.3 + 0.8 * skewed["a"]), 1.0)
+
+    def fit_all(d):
+        formulas = ["y ~ 1", "y ~ a", "y ~ b", "y ~ a + b"]
+        return ar.fit_models(formulas, d, model=smf.glm, family=F.InverseGaussian(L.Log()))
+
+    expected = sorted(plain_bootstrap(fit_all, skewed, 30, 3).values())
+    for table in (fit_all(skewed), ar.dredge(fit_all(skewed)["y ~ a + b"])):
+        found = ar.boot_wt(table, nsim=30, seed=3)
+        assert found.failed == 0
+        assert sorted(found.frequency[found.frequency > 0]) == pytest.approx(expected)
+
+
 def test_boot_wt_ignores_processes_and_row_order(data):
     fits = ar.fit_models(["y ~ x", "y ~ x + z", "y ~ x + f"], data)
     expected = ar.boot_wt(fits, nsim=600, seed=5).to_frame()["frequency"]

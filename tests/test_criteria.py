@@ -74,6 +74,13 @@ def test_eic_is_seeded_and_works_for_refitted_models(data):
     assert first == again == pytest.approx(effective(result, "TIC"), rel=0.4)
 
 
+def test_eic_of_an_inverse_gaussian_equals_that_of_its_tweedie_form(data):
+    # One is refitted by statsmodels and the other in batches.
+    families = F.InverseGaussian(L.Log()), F.Tweedie(var_power=3)
+    ours, theirs = (effective(glm("pos ~ x", f, data), "EIC", nsim=40, seed=2) for f in families)
+    assert ours == pytest.approx(theirs, rel=1e-3)
+
+
 @pytest.mark.parametrize("alpha", [0.5, [0, 0.5, 0.5]])
 def test_nic_of_ridge_has_a_closed_form(alpha, data):
     x, alpha = design(data).to_numpy(), np.broadcast_to(alpha, 3)

@@ -57,6 +57,7 @@ class Exponential(Regression):
     )
     unscaled: Array | None = None  # the covariance, where the result's own is not used
     batchable = True  # a search may fit it by batched Newton steps
+    plateaus = False  # in its likelihood, on which such steps can settle
 
     def prepare(self) -> None:
         result = self.result

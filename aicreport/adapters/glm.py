@@ -27,8 +27,8 @@ class Glm(Exponential):
         model = self.model
         self.distribution = self.read_family(model.family)
         self.describe(self.distribution, model.family.link)
-        # Its likelihood has plateaus, on which a batch of Newton steps can settle.
-        self.batchable = self.family != "inverse Gaussian"
+        self.plateaus = self.family == "inverse Gaussian"
+        self.batchable = not self.plateaus
         informative = (model.freq_weights > 0) & (model.var_weights > 0) & (model.n_trials > 0)
         if not informative.all():
             self.keep = informative

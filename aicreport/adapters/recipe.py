@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,10 @@ class Recipe:
     options: dict[str, Any]  # for the constructor; an array has a value for each row
     attempts: Sequence[Mapping[str, Any]]  # for fit(), tried in turn
     clusters: Array | None = None  # for each row, the group that a bootstrap draws whole
+
+    def with_start(self, start: Array) -> Recipe:
+        """Also try these estimates as a start, if every other attempt fails."""
+        return replace(self, attempts=[*self.attempts, {**self.attempts[0], "start_params": start}])
 
     def with_columns(self, included: Array) -> Fit:
         return self.fit(self.endog, self.exog[:, included], self.options)

@@ -260,9 +260,7 @@ class Regression(Adapter):
         names = [design.names[at] for at in positions]
         exog = pd.DataFrame(design.matrix[:, positions], self.row_labels(), names)
         formula = design.formula_options(positions, self.submodel_formula(included))
-        recipe = self.recipe()
-        if start is not None:
-            recipe.attempts = [*recipe.attempts, {**recipe.attempts[0], "start_params": start}]
+        recipe = self.recipe() if start is None else self.recipe().with_start(start)
         fit = recipe.fit(self.labelled_endog(), exog, self.labelled_options() | formula)
         if not formula:
             return fit

@@ -129,6 +129,6 @@ class Subsets(ModelSet):
         columns: Any = [column for column, held in zip(self.columns, included, strict=True) if held]
         (block,) = self.coefficient_blocks(np.array([position]), columns, False)
         beta = block.estimate[0]
-        if np.isnan(beta).any():
+        if np.isnan(beta).any() or self.adapter.plateaus:
             return super().replica(position)
         return ArrayReplica(replace(problem, design=problem.design[:, included]), beta)

@@ -95,8 +95,18 @@ class FittedReplica(Replica):
                 continue
             found[:3, at] = fit.loglik, fit.k, fit.nobs
             if validate and len(fit.source.theta) == len(original.theta):
-                found[3, at] = original.loglik(fit.source.theta)
+                found[3, at] = _loglik_under(original, fit.source)
         return Refits(*found)
+
+
+def _loglik_under(original: Any, refit: Any) -> float:
+    """The log-likelihood of the original rows at a refit's estimates, with any dispersion."""
+    problem = original.problem()
+    if problem is None:
+        return original.loglik(refit.theta)
+    dispersion = refit.full.dispersion(refit.full.deviance(refit.mu))
+    with np.errstate(all="ignore"):
+        return problem.pointwise(problem.mean(refit.theta), dispersion) @ problem.counts
 
 
 def replica_of(fit: Fit) -> Replica:
@@ -105,7 +115,12 @@ def replica_of(fit: Fit) -> Replica:
     if fit.likelihood in ("penalised", "quasi"):
         source.lacks("maximum likelihood refit", "Bootstrap unpenalised likelihood fits.")
     problem = source.problem()
-    return FittedReplica(source.recipe()) if problem is None else ArrayReplica(problem, source.beta)
+    if problem is None:
+        return FittedReplica(source.recipe())
+    # A recipe keeps neither constraints nor frequency weights.
+    if source.plateaus and not source.restricted and np.all(problem.counts == 1):
+        return FittedReplica(source.recipe().with_start(source.beta))
+    return ArrayReplica(problem, source.beta)
 
 
 def resamples(replica: Replica, nsim: int, seed: int, batch: int) -> Iterator[Array]:
