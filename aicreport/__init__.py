@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 # Each module loads on first use, which keeps the import quick. __init__.pyi lists the same names.
 _MODULES = {
@@ -16,8 +16,8 @@ _MODULES = {
     "errors": "AicReportError AicReportWarning IncomparableModelsError UnsupportedModelError",
     "fitting.curves": "fit_curves",
     "fitting.distributions": "fit_distributions",
-    "fitting.mixed": "MixedResults",
     "fitting.models": "fit_models",
+    "fitting.results": "FittedModel MixedResults",
     "inference.bootstrap": "boot_wt",
     "inference.focused": "fictab",
     "inference.groups": "mult_comp",

@@ -13,8 +13,9 @@ from .errors import IncomparableModelsError as IncomparableModelsError
 from .errors import UnsupportedModelError as UnsupportedModelError
 from .fitting.curves import fit_curves as fit_curves
 from .fitting.distributions import fit_distributions as fit_distributions
-from .fitting.mixed import MixedResults as MixedResults
 from .fitting.models import fit_models as fit_models
+from .fitting.results import FittedModel as FittedModel
+from .fitting.results import MixedResults as MixedResults
 from .inference.bootstrap import boot_wt as boot_wt
 from .inference.focused import fictab as fictab
 from .inference.groups import mult_comp as mult_comp

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 from .errors import AicReportError
+from .quiet import own_filters
 from .render.quarto import in_quarto
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ TASKS_PER_WORKER = 4
 
 def progress_bar(total: int | None, unit: str, show: bool) -> Bar:
     """A bar that appears only once a run has taken a second, and never in a Quarto document."""
-    with warnings.catch_warnings():
+    with own_filters():
         warnings.simplefilter("ignore")  # that a notebook without widgets gets a text bar
         from tqdm.auto import tqdm
 

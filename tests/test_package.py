@@ -15,8 +15,9 @@ import aicreport as ar
 PACKAGE = Path(ar.__file__).parent
 # Each imports only those before it. render and the single modules import none of them.
 LAYERS = (
-    "kernels model refit adapters fitting selection averaging search inference reporting".split()
-)
+    "kernels families model design refit regression adapters fitting selection averaging search "
+    "inference reporting"
+).split()
 
 
 def test_importing_loads_no_heavy_library():

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import AicReportError, UnsupportedModelError
-from ..model.fit import Fit
+from ..model.fit import Fit, Fitted
 from ..model.spec import Likelihood
 from .routes import ADAPTERS, OWN_LIKELIHOOD, REFUSALS
 from .statsmodels.private import unwrapped
@@ -100,6 +100,8 @@ def read_quietly(result: Any, data: Any = None) -> Fit:
 
 def read_without_maximum(result: Any) -> Fit | None:
     """A regression that has no maximum, for the sake of its submodels."""
+    if isinstance(result, Fitted):
+        return result.as_fit(strict=False)
     adapter = route(getattr(unwrapped(result), "model", None))
     with np.errstate(all="ignore"):
         return adapter.of(unwrapped(result)).fit(strict=False) if hasattr(adapter, "of") else None
@@ -107,6 +109,8 @@ def read_without_maximum(result: Any) -> Fit | None:
 
 def _adapter_of(result: Any) -> tuple[Callable[..., Fit], Any]:
     """And what it is to be given."""
+    if issubclass(type(result), Fitted):
+        return lambda fitted: fitted.as_fit(), result
     inner = unwrapped(result)
     model = getattr(inner, "model", None)
     for cls in (type(result), type(inner), type(model)) if len(_registry.registry) > 1 else ():

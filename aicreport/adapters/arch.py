@@ -10,11 +10,12 @@ import pandas as pd
 
 from ..errors import FailedFitError
 from ..kernels import Array
-from ..kernels.climbing import SAME_PEAK, quietly
+from ..kernels.climbing import SAME_PEAK
 from ..model.fit import Fit
 from ..model.protocols import Structure
 from ..model.response import Response
 from ..model.spec import Form
+from ..quiet import quietly
 from .facts import counted, require_fitted, shortfall_notes
 from .statsmodels.series.common import Forecaster, as_matrix, series_spec
 

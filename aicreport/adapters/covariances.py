@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from .. import families
 from ..errors import FailedFitError
 from ..kernels import Array
 from ..kernels.least_squares import basis_of
 from ..model.fit import Fit
 from ..model.notes import Note, Wording
-from ..model.spec import Family, Form, Likelihood, Measure, Spec
+from ..model.spec import Form, Likelihood, Measure, Spec
 from .facts import counted, joint_response
 
 SPEC = Spec(
-    Family.GAUSSIAN, form=Form.LATENT, likelihood=Likelihood.COVARIANCE, measure=Measure.DENSITY
+    families.GAUSSIAN, form=Form.LATENT, likelihood=Likelihood.COVARIANCE, measure=Measure.DENSITY
 )
 NO_VARIANCE = 1e-4  # of a variable's own variance
 

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import families
+from ..design.newdata import numeric_column
 from ..errors import AicReportError, FailedFitError
 from ..kernels import Array
 from ..kernels.climbing import row_derivatives
@@ -23,13 +25,13 @@ from ..model.fit import Fit, lacks, require_ranked
 from ..model.notes import Note, Wording
 from ..model.pickling import Picklable
 from ..model.protocols import NewData, Prediction, Refitter
-from ..model.response import Response
-from ..model.spec import Family, Form, Likelihood, Link, Measure, Spec
+from ..model.response import Extra, Response
+from ..model.settings import Settings, source_of
+from ..model.spec import Form, Likelihood, Link, Measure, Spec
 from ..model.terms import Column, Factor, Term
 from ..refit.single import failures
-from .formulas.newdata import numeric_column
 
-CURVE = Spec(Family.GAUSSIAN, Link.IDENTITY, Form.CURVE, Likelihood.FULL, Measure.DENSITY)
+CURVE = Spec(families.GAUSSIAN, Link.IDENTITY, Form.CURVE, Likelihood.FULL, Measure.DENSITY)
 KNOWN_ERRORS = replace(CURVE, fixed_dispersion=1.0)
 KIND = "nonlinear least-squares"
 AT_BOUND = 0.1  # of a difference step: the bounded solver stays just inside
@@ -142,8 +144,14 @@ class Curve(Picklable, Refitter):
             predictor=self,
             refitter=self,
             rows=self if self.resamplable else None,
+            settings=self._settings,
             **facts,
         )
+
+    def _settings(self) -> Settings:
+        if self.weights is None:
+            return Settings()
+        return Settings({Extra.WEIGHTS: source_of(self.response, Extra.WEIGHTS, self.weights**2)})
 
     def _notes(self, least: Least) -> tuple[Note, ...]:
         if self.bounds is not None:

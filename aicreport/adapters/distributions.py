@@ -11,16 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import families
 from ..errors import FailedFitError, UnsupportedModelError
 from ..kernels import Array
-from ..kernels.climbing import climb, is_peak, quietly, row_derivatives
+from ..kernels.climbing import climb, is_peak, row_derivatives
 from ..kernels.objective import Solutions
 from ..model.estimates import Estimates
 from ..model.fit import Fit
 from ..model.notes import Note
 from ..model.protocols import Structure
 from ..model.response import Response, is_whole
-from ..model.spec import Family, Form, Likelihood, Measure, Spec
+from ..model.settings import Settings
+from ..model.spec import Form, Likelihood, Measure, Spec
+from ..quiet import quietly
 from ..refit.single import SingleRefitter
 
 NEAR_ENOUGH = 1e-4  # a rise in log-likelihood that no table shows
@@ -28,7 +31,7 @@ TOUCHING = 1e-6  # of the sample's SD: an end of the support that has run into t
 BELOW = 0.1  # of the SD: how far under the least value a location starts
 FLAT = 1e-3  # a log-density that changes less than this near an end is finite there
 LARGEST = 16.0  # a log or logit; beyond it, rounding spoils log-gamma functions
-FAMILIES = {"poisson": Family.POISSON, "nbinom": Family.NEGATIVE_BINOMIAL}
+FAMILIES = {"poisson": families.POISSON, "nbinom": families.NEGATIVE_BINOMIAL}
 # Families that reduce to another at some value of their shapes.
 SPECIAL_CASES = {"gamma": "expon", "weibull_min": "expon", "gennorm": "norm", "nbinom": "poisson"}
 
@@ -100,7 +103,7 @@ class Sample:
             kind="distribution",
             label=label or name,
             spec=Spec(
-                FAMILIES.get(name, Family.OTHER),
+                FAMILIES.get(name, families.OTHER),
                 form=Form.DISTRIBUTION,
                 likelihood=Likelihood.FULL,
                 measure=measure,
@@ -111,6 +114,7 @@ class Sample:
             estimates=lambda: self._estimates(values[self.free]),
             refitter=lambda: self._refitter(values),
             rows=self,
+            settings=Settings(fixed=self.fixed),
             structure=self._structure,
         )
         fit.family, fit.values = self.family, values

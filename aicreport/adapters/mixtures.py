@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr
 
+from .. import families
 from ..errors import FailedFitError
 from ..kernels import Array
 from ..kernels.objective import Solutions
-from ..model.spec import Family, Form, Likelihood, Measure, Spec
+from ..model.spec import Form, Likelihood, Measure, Spec
 
 # EM gains a fixed share of what is left at each step, and that share can be a thousandth.
 SETTLED = 1e-6
@@ -23,7 +24,7 @@ COLLAPSED = 100 * FLOOR
 
 
 def mixture_spec(measure: Measure) -> Spec:
-    return Spec(Family.OTHER, form=Form.LATENT, likelihood=Likelihood.FULL, measure=measure)
+    return Spec(families.OTHER, form=Form.LATENT, likelihood=Likelihood.FULL, measure=measure)
 
 
 def classes(count: int, singular: str, plural: str) -> str:

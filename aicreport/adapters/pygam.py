@@ -8,32 +8,26 @@ from typing import Any
 
 import numpy as np
 
+from .. import families
 from ..errors import UnsupportedModelError
-from ..kernels import Array, families, links
-from ..kernels.climbing import quietly
+from ..kernels import Array, links
 from ..kernels.glm import Glm
 from ..model.estimates import Estimates, root_of
 from ..model.fit import Fit, lacks
 from ..model.protocols import NewData, Prediction
 from ..model.response import Extra, is_whole
-from ..model.spec import Family, Form, Likelihood, Link, Measure, Spec
+from ..model.spec import Form, Likelihood, Link, Measure, Spec
+from ..quiet import quietly
 from .curves import Observed, parameter_columns, variables_in
 from .facts import column_names, counted, fit_arguments, other_data, require_fitted
-from .statsmodels.penalised import at_coefficients
+from .statsmodels.exponential import at_coefficients
 
 FAMILIES = {
-    "normal": (Family.GAUSSIAN, families.Gaussian),
-    "binomial": (Family.BINOMIAL, families.Binomial),
-    "poisson": (Family.POISSON, families.Poisson),
-    "gamma": (Family.GAMMA, families.Gamma),
-    "inv_gauss": (Family.INVERSE_GAUSSIAN, families.InverseGaussian),
-}
-LINKS = {
-    "identity": (Link.IDENTITY, links.IDENTITY),
-    "log": (Link.LOG, links.LOG),
-    "logit": (Link.LOGIT, links.LOGIT),
-    "inverse": (Link.INVERSE, links.Power(-1)),
-    "inv_squared": (Link.INVERSE_SQUARE, links.Power(-2)),
+    "normal": families.GAUSSIAN,
+    "binomial": families.BINOMIAL,
+    "poisson": families.POISSON,
+    "gamma": families.GAMMA,
+    "inv_gauss": families.INVERSE_GAUSSIAN,
 }
 SAME_LIKELIHOOD = 1e-6  # relative; pyGAM holds weights in single precision
 NO_COEFFICIENT = "a smooth has no single coefficient"
@@ -43,8 +37,10 @@ def read(result: Any, data: Any = None) -> Fit:
     require_fitted(hasattr(result, "coef_"))
     if hasattr(result, "expectile"):
         raise lacks("likelihood", "Use LinearGAM, or quantile regression.")
-    family, distribution = FAMILIES[str(result.distribution)]
-    kind, link = LINKS[str(result.link)]
+    family = FAMILIES[str(result.distribution)]
+    kind = Link(str(result.link).replace("inv_squared", Link.INVERSE_SQUARE.value))
+    distribution, link = family.glm and family.glm(), links.FUNCTIONS[kind]
+    assert distribution
     with_exposure = type(result).__name__ == "PoissonGAM"
     given = fit_arguments(data, ("X", "y", *(("exposure",) if with_exposure else ()), "weights"))
     smooths = _Smooths.of(result, given, link)
@@ -59,7 +55,7 @@ def read(result: Any, data: Any = None) -> Fit:
         )
     glm = Glm(
         smooths.basis(smooths.x), y / trials, weights if dispersed else trials, counts,
-        np.log(np.ravel(given.get("exposure", ones))), distribution(), link,
+        np.log(np.ravel(given.get("exposure", ones))), distribution, link,
         fixed_dispersion=_fixed_scale(result) if dispersed else None,
     )  # fmt: skip
     loglik, parameters = at_coefficients(glm, np.array(result.coef_, dtype=float))
@@ -79,7 +75,7 @@ def read(result: Any, data: Any = None) -> Fit:
             y,
             str(getattr(given["y"], "name", None) or "y"),
             variables=dict(zip(smooths.names, smooths.x.T, strict=True)),
-            categorical=family is Family.BINOMIAL,
+            categorical=family is families.BINOMIAL,
             extras={name: values for name, values in extras.items() if np.any(values != 1)},
         ),
         software="pygam",

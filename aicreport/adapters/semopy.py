@@ -9,9 +9,10 @@ import numpy as np
 
 from ..errors import FailedFitError, UnsupportedModelError
 from ..kernels import Array
-from ..kernels.climbing import SETTLED, STILL_RISING, height, quietly
+from ..kernels.climbing import SETTLED, STILL_RISING, height
 from ..kernels.least_squares import ALIASED, lengths_of
 from ..model.fit import Fit, lacks
+from ..quiet import quietly
 from .covariances import Moments, heywood_notes
 from .facts import require_fitted, shortfall_notes
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..kernels import Array
-from ..kernels.climbing import quietly
 from ..model.fit import Fit
 from ..model.spec import Measure
+from ..quiet import quietly
 from .facts import (
     column_names,
     counted,

@@ -11,10 +11,10 @@ from scipy.cluster.vq import kmeans2
 
 from ..errors import UnsupportedModelError
 from ..kernels import Array
-from ..kernels.climbing import quietly
 from ..model.fit import Fit
 from ..model.response import Extra, codes_of
 from ..model.spec import Measure
+from ..quiet import quietly
 from .facts import (
     column_names,
     counted,

@@ -130,7 +130,7 @@ def _coefficients(
     standardise: str | None,
     interactions: str,
 ) -> AveragedCoefficients:
-    models, (at, handicap) = table.ranking.models, in_set_order(table)
+    models, (at, weight_deltas) = table.ranking.models, in_set_order(table)
     standardise = choose("standardise", standardise, ("sd", "partial_sd")) if standardise else ""
     raw = choose("interactions", interactions, ("mean", "raw")) == "raw"
     holdings = models.holdings(at)
@@ -138,7 +138,7 @@ def _coefficients(
     wanted = [s for s in chosen_columns(every, parm) if not (standardise and every[s].is_intercept)]
     effects = main_effects(holdings, models.examples(at)[0].response, ambiguous)
     reasons = {s: ambiguous[every[s].key] for s in wanted if every[s].key in ambiguous}
-    reasons = _other_reasons(table, holdings, handicap, full, {} if raw else effects) | reasons
+    reasons = _other_reasons(table, holdings, weight_deltas, full, {} if raw else effects) | reasons
     _require_averageable(table, holdings, at, wanted, reasons, parm is not None)
 
     slots = [slot for slot in wanted if slot not in reasons]
@@ -150,13 +150,15 @@ def _coefficients(
         at, [every[s] for s in needed], standardise == "partial_sd", mix
     )
     blocks = map(scaling.applied, blocks) if scaling else blocks
-    values = average(blocks, handicap, None if full else held, table.ranking.inflation, intervals)
+    values = average(
+        blocks, weight_deltas, None if full else held, table.ranking.inflation, intervals
+    )
     known = np.isfinite(values.estimate) & np.isfinite(values.se)
     reasons |= dict.fromkeys(np.array(slots)[~known].tolist(), Reason.UNIDENTIFIED.value)
     _require_averageable(table, holdings, at, wanted, reasons, parm is not None)
 
     slots = [slot for slot in slots if slot not in reasons]
-    weights = weights_of(handicap)
+    weights = weights_of(weight_deltas)
     return AveragedCoefficients(
         parent=table,
         values=values.take(known).exponentiated() if exponentiate else values.take(known),
@@ -177,7 +179,7 @@ def _coefficients(
 def _other_reasons(
     table: SelectionTable,
     holdings: Holdings,
-    handicap: Array,
+    weight_deltas: Array,
     full: bool,
     effects: Mapping[int, Mix | None],
 ) -> dict[int, str]:
@@ -189,7 +191,7 @@ def _other_reasons(
         ):
             lacking = np.flatnonzero(~holdings.held.all(0))
             reasons |= dict.fromkeys(lacking.tolist(), Reason.NOT_ZERO)
-    elif not (weighed := np.isfinite(handicap)).all():
+    elif not (weighed := np.isfinite(weight_deltas)).all():
         unweighed = np.flatnonzero(~holdings.held[weighed].any(0))
         reasons |= dict.fromkeys(unweighed.tolist(), Reason.NO_WEIGHT)
     return {slot: reason.value for slot, reason in reasons.items()}

@@ -51,10 +51,10 @@ class Averages(NamedTuple):
 
 
 def in_set_order(table: SelectionTable, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
-    """Positions and handicaps in the order of the set, in which a search's models are cheapest."""
+    """Positions and deltas in the order of the set, in which a search's models are cheapest."""
     positions = table.positions[rows]
     order = np.argsort(positions)
-    return positions[order], table.handicap[rows][order]
+    return positions[order], table.weight_deltas[rows][order]
 
 
 def average(

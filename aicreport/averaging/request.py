@@ -13,7 +13,8 @@ from ..kernels import Array
 from ..model.protocols import NewData, Scale, Shift
 from ..selection.blocks import Contrast
 from ..selection.facts import Weighting
-from ..selection.table import ROUNDING, SelectionTable
+from ..selection.ranking import ROUNDING
+from ..selection.table import SelectionTable
 from .grid import Axes, Rows, Variables, as_frame
 from .moments import UNBOUNDED, Averages, Intervals, average, in_set_order
 from .results.predictions import AveragedPredictions
@@ -100,9 +101,9 @@ class Request:
             (0.0, 1.0) if new.times is not None else UNBOUNDED if new.scale == "link" else limits
         )
         bounds = limits if contrast is Contrast.NONE else UNBOUNDED
-        at, handicap = in_set_order(table, _rows_that_matter(table))
+        at, weight_deltas = in_set_order(table, _rows_that_matter(table))
         blocks = table.ranking.models.prediction_blocks(at, new, contrast)
-        values = average(blocks, handicap, None, table.ranking.inflation, intervals, bounds)
+        values = average(blocks, weight_deltas, None, table.ranking.inflation, intervals, bounds)
         if contrast is Contrast.DIFFERENCE:
             span = limits[1] - limits[0]
             values = values._replace(
@@ -149,7 +150,7 @@ class Request:
 
 def _rows_that_matter(table: SelectionTable) -> Array | slice:
     if table.ranking.weighting is not Weighting.CRITERION:
-        return np.flatnonzero(np.isfinite(table.handicap))
+        return np.flatnonzero(np.isfinite(table.weight_deltas))
     return table.reaching(1 - FAR_TAIL) if table.ranking.models.searched else slice(None)
 
 

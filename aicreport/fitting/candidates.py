@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from .. import families
 from ..errors import AicReportError
 from ..kernels import Array
 from ..model.origin import Offset, Origin
+from ..model.response import Extra
+from ..model.settings import Source
 from ..model.spec import Family
 from ..model.terms import Factor
-from .families import Request
 from .formulas.columns import Columns
 from .formulas.formula import Formula
 from .formulas.sides import Side
 from .formulas.tokens import Code
-from .responses import Coded, numeric, response_for
+from .requests import FamilyChoice
+from .responses import Outcomes, numeric
 from .rows import PerRow
 
-WITHOUT_INTERCEPT = (Family.COX, Family.ORDINAL, Family.CONDITIONAL_LOGIT)
+WITHOUT_INTERCEPT = (families.COX, families.ORDINAL, families.CONDITIONAL_LOGIT)
 
 
 @dataclass(eq=False)
@@ -34,27 +36,32 @@ class Setting:
     fit_options: Mapping[str, Any]
     origin: Origin
 
-    @cached_property
-    def _responses(self) -> dict[tuple[Family, tuple[Code, ...]], Coded]:
-        return {}
-
-    def response(self, family: Family, codes: tuple[Code, ...]) -> Coded:
-        if (family, codes) not in self._responses:
-            self._responses[family, codes] = response_for(family, codes, self.columns)
-        return self._responses[family, codes]
+    responses: dict[Hashable, Outcomes] = field(default_factory=dict)  # each is made once
 
 
 @dataclass(frozen=True)
 class Candidate:
     formula: Formula
-    request: Request
+    request: FamilyChoice
 
     @property
     def family(self) -> Family:
-        return Family.COX if self.formula.survival else self.request.family
+        """A ``Surv()`` response alone makes a Cox model."""
+        request = self.request
+        return families.COX if self.formula.survival and not request.chosen else request.family
+
+    @property
+    def is_passed_on(self) -> bool:
+        """Whether ``model=`` fits it. It does unless the formula asks for more than it has."""
+        request, formula = self.request, self.formula
+        if request.build is None or formula.side.random or formula.dispersion:
+            return False
+        if formula.side.offsets and request.cls and request.cls.__name__ in ("OLS", "WLS"):
+            return False
+        return not formula.zero or request.is_a("GenericZeroInflated")
 
     def sides(self) -> list[Side]:
-        own = [self.formula.side, *filter(None, [self.formula.second])]
+        own = [self.formula.side, *filter(None, [self.formula.zero, self.formula.dispersion])]
         return own + [random.effects for side in own for random in side.random]
 
     def evaluate(self, columns: Columns) -> None:
@@ -71,23 +78,38 @@ class Candidate:
                 columns.input(code.as_factor())
 
     @property
+    def observed(self) -> Hashable:
+        """Equal for candidates whose responses are read alike."""
+        formula, side = self.formula, self.formula.side
+        return self.family, formula.response, formula.survival, side.strata, bool(formula.zero)
+
+    @property
     def likelihood(self) -> Hashable:
         """Equal for candidates that differ only in their fixed terms."""
         formula, side = self.formula, self.formula.side
-        parts = formula.response, formula.survival, side.offsets, side.strata, formula.second
-        return *parts, id(self.request)
+        parts = side.offsets, side.random, formula.zero, formula.dispersion
+        return self.observed, *parts, id(self.request)
 
     def origin(self, setting: Setting, outcome: str) -> Origin:
         columns, side = setting.columns, self.formula.side
         return replace(
             setting.origin,
             formula=self.formula.text,
-            zero_formula="" if self.formula.gives_precision else self.formula.second_text,
+            sources={**setting.origin.sources, **self._sources()},
             offsets=tuple(Offset(_factor(c), columns.input(c).numbers) for c in side.offsets),
             strata=tuple(map(_factor, side.strata)),
             scalings=columns.scalings(self.sides()),
             outcome=outcome,
         )
+
+    def _sources(self) -> dict[Extra, Source]:
+        formula, sources = self.formula, {}
+        if strata := formula.side.strata:
+            variables = (name for code in strata for name in sorted(code.expression.variables))
+            sources[Extra.STRATA] = Source(tuple(dict.fromkeys(variables)))
+        if formula.survival and formula.survival.entry:
+            sources[Extra.ENTRY] = Source(tuple(formula.survival.entry.expression.variables))
+        return sources
 
     def offset(self, columns: Columns) -> dict[str, Array]:
         offsets = [numeric(code.name, columns.of(code)) for code in self.formula.side.offsets]

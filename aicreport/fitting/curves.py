@@ -14,8 +14,7 @@ import pandas as pd
 from ..adapters.curves import Curve, CurveFit, Observed
 from ..errors import AicReportError, AicReportWarning, listing, naming
 from ..kernels import Array
-from ..kernels.curves import Bounds, Least, descend
-from ..kernels.starts import screened, trial_values
+from ..kernels.curves import Bounds, Least, descend, screened, trial_values
 from ..tables import as_pandas
 from .samples import by_name, numbers
 

@@ -14,7 +14,7 @@ from ..model.origin import Standardising
 from ..tables import as_pandas
 
 if TYPE_CHECKING:
-    from .sets import ModelSet
+    from .sets import FormulaSet
 
 
 def fit_models(
@@ -24,6 +24,7 @@ def fit_models(
     family: Any = None,
     link: Any = None,
     zi: str | Mapping[str, str | None] | None = None,
+    dispersion: str | Mapping[str, str | None] | None = None,
     standardise: str | None = None,
     by: str | Sequence[str] | None = None,
     model: Any = None,
@@ -39,14 +40,20 @@ def fit_models(
     data : pandas or polars data frame
         It is not changed. A warning says how many incomplete rows were left out.
     family : str, statsmodels family, or dict of them by model name, default "gaussian"
-        ``"binomial"``, ``"poisson"``, ``"negative_binomial"``, ``"nbinom1"``, ``"gamma"``,
-        ``"inverse_gaussian"``, ``"beta"``, ``"ordinal"`` or ``"multinomial"``. Of a response with
-        two levels, the second is modelled. A ``Surv()`` response makes a Cox model.
+        ``"binomial"``, ``"beta_binomial"``, ``"poisson"``, ``"negative_binomial"``, ``"nbinom1"``,
+        ``"truncated_poisson"``, ``"truncated_negative_binomial"``, ``"truncated_nbinom1"``,
+        ``"gamma"``, ``"inverse_gaussian"``, ``"tweedie"``, ``"beta"``, ``"ordinal"`` or
+        ``"multinomial"``. Of a response with two levels, the second is modelled. A ``Surv()``
+        response makes a Cox model, or takes ``"weibull"``, ``"exponential"``, ``"lognormal"`` or
+        ``"loglogistic"``.
     link : str, or dict by model name, optional
         Such as ``"probit"``. The default is the logit for probabilities, the identity for
         ``"gaussian"``, and otherwise the log.
     zi : str, or dict by model name, optional
-        The formula of a zero-inflation part, such as ``"~ 1"``.
+        The formula of a zero-inflation part, such as ``"~ 1"``. With a truncated family, it makes
+        a hurdle model.
+    dispersion : str, or dict by model name, optional
+        The formula of the log dispersion, on glmmTMB's scales: of a Gaussian model, log σ.
     standardise : {"sd", "2sd"}, optional
         Centre each input, and divide it by one or two standard deviations. Inputs with two
         values are only centred. Predictions still take the original units.
@@ -62,8 +69,9 @@ def fit_models(
 
     Returns
     -------
-    dict of str to fitted result
-        With ``by``, a dict of those for each group, which `aictab` sets out as panels.
+    dict of str to FittedModel
+        With ``model``, they are statsmodels' own results. With ``by``, a dict of those for each
+        group, which `aictab` sets out as panels.
 
     Examples
     --------
@@ -73,7 +81,7 @@ def fit_models(
     'habits'
     """
     from .rows import chosen_rows
-    from .sets import ModelSet, Specification
+    from .sets import FormulaSet, Specification
 
     while isinstance(model, functools.partial) and not model.args:
         model, options = model.func, model.keywords | options
@@ -88,15 +96,23 @@ def fit_models(
     }
     groups = () if by is None else (by,) if isinstance(by, str) else tuple(by)
     specification = Specification(
-        _named(formulas), model, family, link, zi, _standardising(standardise), options, fit_options
+        _named(formulas),
+        model,
+        family,
+        link,
+        zi,
+        dispersion,
+        _standardising(standardise),
+        options,
+        fit_options,
     )
-    models = ModelSet(specification, data, scope, groups)
+    models = FormulaSet(specification, data, scope, groups)
     found = models.fit_groups(groups, wanted) if groups else models.fit(wanted)
     _report_gaps(models, missing == "raise")
     return found
 
 
-def _report_gaps(models: ModelSet, refuse: bool) -> None:
+def _report_gaps(models: FormulaSet, refuse: bool) -> None:
     if not models.left_out:
         return
     rows = f"{models.left_out} of {models.given} rows that have missing values"

@@ -2,50 +2,123 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .. import families
 from ..errors import AicReportError, listing
+from ..families.base import ResponseKind, WeightRole
 from ..kernels import Array
+from ..model.response import Extra, Response, codes_of
 from ..model.spec import Family
+from .checks import require_support
 from .formulas.columns import Columns
-from .formulas.formula import Survival
+from .formulas.formula import Formula
 from .formulas.tokens import Code
 from .formulas.values import Levels
+from .rows import PerRow
 
-BINARY = (Family.BINOMIAL, Family.CONDITIONAL_LOGIT)
-
-
-class Coded(NamedTuple):
-    """``endog`` is as statsmodels takes it; ``outcome`` is the level that 1 stands for."""
-
-    endog: pd.DataFrame | pd.Series
-    outcome: str = ""
+MOST_CATEGORIES = 500  # each has parameters of its own
 
 
-def response_for(family: Family, codes: tuple[Code, ...], columns: Columns) -> Coded:
-    index, name, values = columns.rows.index, codes[0].name, columns.of(codes[0])
+class Outcomes(NamedTuple):
+    """A response, with any weights that divide its dispersion."""
+
+    response: Response
+    precisions: Array | None
+
+
+def outcomes_of(
+    family: Family, formula: Formula, columns: Columns, per_row: Mapping[str, PerRow]
+) -> Outcomes:
+    """The response of one of our own models, with all that goes with each row."""
+    given = {name: np.asarray(values) for name, values in per_row.items()}
+    weights = given.get("weights", given.get("var_weights"))
+    weights = None if weights is None else weights.astype(float)
+    coded, outcome = coded_response(family, formula.response, columns)
+    rows, observed = columns.rows, family.support.observed
+    response = Response(np.empty(0), formula.response[0].name, rows.index, rows, outcome=outcome)
+    extras = (
+        {Extra.FREQUENCIES: given["freq_weights"].astype(float)} if "freq_weights" in given else {}
+    )
+    if isinstance(coded, pd.Categorical):
+        response.values, response.categorical = coded.codes.astype(float), True
+        response.categories = [str(level) for level in coded.categories]
+    elif observed is ResponseKind.SUCCESSES:
+        if coded.ndim > 1:
+            response.values, extras[Extra.TRIALS] = coded[:, 0], coded.sum(1)
+        elif weights is not None:  # as in R, the weights of a proportion are its trials
+            response.values, extras[Extra.TRIALS], weights = coded * weights, weights, None
+        else:
+            response.values = coded
+        response.categorical = True
+    elif coded.ndim > 1:
+        raise AicReportError("its response has several columns. Fit one at a time.")
+    else:
+        response.values = coded
+    precise = family.weighting is WeightRole.PRECISIONS
+    if weights is not None and family.weighting is WeightRole.FREQUENCIES:
+        extras[Extra.FREQUENCIES] = weights * extras.get(Extra.FREQUENCIES, 1)
+    elif weights is not None and not precise:
+        extras[Extra.WEIGHTS] = weights
+    response.extras = {extra: values for extra, values in extras.items() if np.any(values != 1)}
+    if observed is ResponseKind.TIME:
+        response = _with_follow_up(response, family, formula, columns, given)
+    require_support(family, response, formula.zero is not None)
+    if family.support.whole:
+        response.values = np.round(response.values)
+    return Outcomes(
+        response, weights if precise and weights is not None and np.any(weights != 1) else None
+    )
+
+
+def _with_follow_up(
+    response: Response,
+    family: Family,
+    formula: Formula,
+    columns: Columns,
+    given: Mapping[str, Array],
+) -> Response:
+    written, outcome = follow_up(formula, columns)
+    if twice := written.keys() & given.keys():
+        raise AicReportError(f"{min(twice)}= repeats a part of its formula. Give that part once.")
+    rows, extras = {**given, **written}, dict(response.extras)
+    status = np.asarray(rows.get("status", np.ones(len(response.values))), dtype=float)
+    if not status.any():
+        raise AicReportError("no row has an event. Check how the status is coded.")
+    if family is families.COX or not status.all():
+        extras[Extra.CENSORING] = status
+    if "entry" in rows and np.any(entry := rows["entry"].astype(float)):
+        late = entry >= response.values if "entry" in written else entry > response.values
+        if np.any(entry < 0) or late.any():
+            raise AicReportError("a time is negative, or not after its entry time. Correct it.")
+        extras[Extra.ENTRY] = entry
+    if "strata" in rows and family is families.COX:
+        extras[Extra.STRATA] = codes_of(rows["strata"])
+    return replace(response, extras=extras, outcome=outcome)
+
+
+def coded_response(
+    family: Family, codes: tuple[Code, ...], columns: Columns
+) -> tuple[Array | pd.Categorical, str]:
+    """Numbers or categories, and the level that 1 stands for."""
+    name, values, observed = codes[0].name, columns.of(codes[0]), family.support.observed
     if len(codes) > 1:
-        if family is not Family.BINOMIAL:
+        if observed is not ResponseKind.SUCCESSES:
             raise AicReportError("successes and failures need family='binomial'. Give it.")
-        return Coded(pd.DataFrame(_counts(codes, columns), index, [code.name for code in codes]))
+        return counts_of(codes, columns), ""
     if not isinstance(values, Levels) and values.shape[1] > 1:
-        names = [f"{name}[{at}]" for at in range(values.shape[1])]
-        return Coded(pd.DataFrame(values, index, names))
-    if isinstance(values, Levels) and family in (Family.ORDINAL, Family.MULTINOMIAL):
-        return Coded(pd.Series(_categories(name, values, family), index, name=name))
-    if family in BINARY or (isinstance(values, Levels) and values.levels == (False, True)):
-        numbers, outcome = binary(name, values)
-        return Coded(pd.DataFrame(numbers, index, [name]), outcome)
-    numbers = numeric(name, values, "Choose family='binomial', 'ordinal' or 'multinomial'")
-    if family is Family.BETA and np.any(outside := (numbers <= 0) | (numbers >= 1)):
-        raise AicReportError(
-            f"{name!r} holds {numbers[outside][0]:g}, but a beta response lies strictly between 0 "
-            "and 1. For counts out of a total, use family='binomial' with cbind()."
-        )
-    return Coded(pd.DataFrame(numbers, index, [name]))
+        return values, ""
+    if observed in (ResponseKind.RANK, ResponseKind.CATEGORY):
+        return _categories(name, values, observed is ResponseKind.RANK), ""
+    is_logical = isinstance(values, Levels) and values.levels == (False, True)
+    if observed is ResponseKind.SUCCESSES or family is families.CONDITIONAL_LOGIT or is_logical:
+        return binary(name, values)
+    return numeric(name, values, "Choose family='binomial', 'ordinal' or 'multinomial'"), ""
 
 
 def numeric(name: str, values: Array | Levels, fix: str = "Make it numbers") -> Array:
@@ -87,9 +160,17 @@ def _in_order(values: Levels) -> Levels:
     return values._replace(codes=np.argsort(order)[values.codes], levels=levels)
 
 
-def _categories(name: str, values: Levels, family: Family) -> pd.Categorical:
+def _categories(name: str, values: Array | Levels, ranked: bool) -> pd.Categorical:
+    if not isinstance(values, Levels):
+        numbers, codes = np.unique(values[:, 0], return_inverse=True)
+        values = Levels(codes, tuple(numbers.tolist()))
+    if not 1 < (size := len(np.unique(values.codes))) <= MOST_CATEGORIES:
+        raise AicReportError(
+            f"{name!r} has {size:,} different value{'s' * (size > 1)}, but a response can have "
+            f"from 2 to {MOST_CATEGORIES} categories. Check the column, or choose another family."
+        )
     texts = any(isinstance(level, str) for level in values.levels)
-    if family is Family.ORDINAL and texts and not values.ordered:
+    if ranked and texts and not values.ordered:
         raise AicReportError(
             f"{name!r} is text, so the order of {listing(values.levels, 5)} is not known. Make it "
             f"a pandas Categorical, or write factor({name}, levels=c(...))."
@@ -99,7 +180,7 @@ def _categories(name: str, values: Levels, family: Family) -> pd.Categorical:
     return found.remove_unused_categories()
 
 
-def _counts(codes: tuple[Code, ...], columns: Columns) -> Array:
+def counts_of(codes: tuple[Code, ...], columns: Columns) -> Array:
     counts = np.column_stack([numeric(code.name, columns.of(code)) for code in codes])
     for code, values in zip(codes, counts.T, strict=True):
         if values.min() < 0:
@@ -110,15 +191,17 @@ def _counts(codes: tuple[Code, ...], columns: Columns) -> Array:
     return counts
 
 
-def survival_arguments(survival: Survival, columns: Columns) -> tuple[dict[str, Array], str]:
-    """A Cox model's status and entry times, and the status that is an event."""
-    found, outcome = {}, ""
-    if code := survival.status:
-        found["status"], outcome = _events(code.name, columns.of(code))
-    if code := survival.entry:
-        # R's rows are at risk only after their start; statsmodels' are at risk at it.
-        found["entry"] = np.nextafter(numeric(code.name, columns.of(code)), np.inf)
-    return found, outcome
+def follow_up(formula: Formula, columns: Columns) -> tuple[dict[str, Array], str]:
+    """A formula's status, entry times and strata, and the status that is an event."""
+    survival, rows, outcome = formula.survival, {}, ""
+    if survival and (code := survival.status):
+        rows["status"], outcome = _events(code.name, columns.of(code))
+    if survival and (code := survival.entry):
+        rows["entry"] = numeric(code.name, columns.of(code))
+    if formula.side.strata:
+        codes = np.column_stack([columns.labels(code).codes for code in formula.side.strata])
+        rows["strata"] = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+    return rows, outcome
 
 
 def _events(name: str, values: Array | Levels) -> tuple[Array, str]:

@@ -3,27 +3,45 @@
 from __future__ import annotations
 
 import re
+import warnings
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..errors import AicReportError, listing, naming
+from .. import families
+from ..errors import AicReportError, AicReportWarning, FailedFitError, listing, naming
+from ..families.base import ResponseKind
+from ..families.counts import COUNTS
 from ..kernels import Array
 from ..model.origin import Grouped, Origin, Standardising, Subgroup
-from ..model.spec import COUNTS, Family
+from ..model.response import Extra, codes_of
+from ..model.settings import Source
 from ..tables import plain_column
+from .assembly import regression_for
 from .candidates import Candidate, Setting
-from .families import Request, request_for
 from .formulas.columns import Columns
 from .formulas.formula import Reading, read_formula
 from .formulas.functions import is_boolean
 from .formulas.inputs import Input, no_column
 from .formulas.tokens import Code, Translator
-from .rows import ROW_OPTIONS, Sample, Sampler, per_row, require_in_range, subgroups
+from .requests import FamilyChoice, request_by_name
+from .responses import counts_of
+from .results import FittedModel
+from .rows import ROW_OPTIONS, PerRow, Sample, Sampler, per_row, require_in_range, subgroups
+from .together import solve_together
 
 PER_ROW_IN_FIT = ("groups", "time")  # of fit_options, and of their cov_kwds
+SOURCES = {
+    "weights": Extra.WEIGHTS,
+    "var_weights": Extra.WEIGHTS,
+    "freq_weights": Extra.FREQUENCIES,
+    "groups": Extra.GROUPS,
+    "strata": Extra.STRATA,
+    "entry": Extra.ENTRY,
+}
 
 
 class Specification(NamedTuple):
@@ -34,12 +52,13 @@ class Specification(NamedTuple):
     family: Any
     link: Any
     zi: Any
+    dispersion: Any
     standardising: Standardising | None
     options: Mapping[str, Any]
     fit_options: Mapping[str, Any]
 
 
-class ModelSet:
+class FormulaSet:
     """It counts the rows that it was ``given`` and ``left_out``, over all its fits."""
 
     def __init__(
@@ -50,19 +69,22 @@ class ModelSet:
         self.incomplete: dict[str, None] = {}
         for_rows = {k: v for k, v in given.options.items() if k in ROW_OPTIONS and v is not None}
         self.per_row = {name: per_row(name, value, data) for name, value in for_rows.items()}
-        self.named = {name: value for name, value in for_rows.items() if isinstance(value, str)}
-        self.candidates = dict(self._read({*by, *self.named.values()}))
+        named = {name: value for name, value in for_rows.items() if isinstance(value, str)}
+        self.sources = {SOURCES[k]: Source((v,)) for k, v in named.items() if k in SOURCES}
+        self.clusters = self._clusters(given.fit_options)
+        reserved = {*by, *named.values(), *self.sources.get(Extra.CLUSTERS, Source()).columns}
+        self.candidates = dict(self._read(reserved))
         used = self._variables()
         self._adopt(used)
         columns = {column for column in self.data.columns if str(column) in used}
-        self.sampler = Sampler(self.data, columns, self.per_row, self._evaluate)
+        self.sampler = Sampler(self.data, columns, self.per_row | self.clusters, self._evaluate)
 
     def fit(self, wanted: Array, subgroup: Subgroup | None = None) -> dict[str, Any]:
-        sample = self.sampler.sample(wanted)
+        sample = self._informative_sample(wanted)
         self._count(sample.given, sample.left_out, sample.incomplete)
         origin = Origin(
             "",
-            options=tuple(self.named.items()),
+            sources=self.sources,
             standardising=self.specification.standardising,
             rows_given=sample.given,
             rows_left_out=sample.left_out,
@@ -90,20 +112,51 @@ class ModelSet:
         self._leave_out(wanted, by)
         return Grouped(fits, by)
 
+    def _informative_sample(self, wanted: Array) -> Sample:
+        """Rows with no weight or no trials are no observations, and are not counted as missing."""
+        for name, values in self.per_row.items():
+            if name.endswith("weights"):
+                wanted = wanted & (np.ravel(values) != 0)
+                if not wanted.any():
+                    raise AicReportError(f"{name}= is 0 in every row. Check it.")
+        sample, empty = self.sampler.sample(wanted), np.zeros(len(wanted), bool)
+        for codes in {each.formula.response for each in self.candidates.values()}:
+            if len(codes) > 1:
+                empty[sample.kept] |= ~counts_of(codes, sample.columns).any(1)
+        return self.sampler.sample(wanted & ~empty) if empty.any() else sample
+
     def _fit_each(self, setting: Setting) -> dict[str, Any]:
-        """Each fitter is imported only if it is needed: statsmodels takes about a second."""
-        plain = {name: c for name, c in self.candidates.items() if not c.formula.side.random}
-        found: dict[str, Any] = dict.fromkeys(self.candidates)
-        if plain:
-            from .solving import fit_plain
-
-            found.update(fit_plain(plain, setting))
-        for name in (name for name in self.candidates if name not in plain):
-            from .random_effects import fit_with_random_effects
-
+        fits: dict[str, Any] = {}
+        regressions, alike = {}, defaultdict(list)
+        for name, candidate in self.candidates.items():
             with naming(name):
-                found[name] = fit_with_random_effects(self.candidates[name], setting)
-        return found
+                if candidate.is_passed_on:
+                    from .passthrough import fit_with_statsmodels  # which is slow to import
+
+                    fits[name] = fit_with_statsmodels(candidate, setting)
+                else:
+                    regressions[name] = regression_for(candidate, setting)
+                    alike[candidate.likelihood].append(regressions[name])
+        for group in alike.values():
+            solve_together(group)
+        for name, regression in regressions.items():
+            with naming(name):
+                fits[name] = FittedModel(regression)
+                self._require_maximum(name, fits[name])
+        return {name: fits[name] for name in self.candidates}
+
+    def _require_maximum(self, name: str, fitted: FittedModel) -> None:
+        """A global model needs none, as its submodels may be sound."""
+        try:
+            fitted.require_maximum()
+        except FailedFitError as error:
+            if len(self.candidates[name].formula.side.terms) < 2:
+                raise
+            warnings.warn(
+                f"Model {name!r} can be searched with dredge, but not used itself: {error}",
+                AicReportWarning,
+                stacklevel=5,
+            )
 
     def _leave_out(self, rows: Array, cause: Sequence[str]) -> None:
         if rows.any() and (count := int((~self.data[rows].isna().all(axis=1)).sum())):
@@ -113,28 +166,30 @@ class ModelSet:
         self.given, self.left_out = self.given + given, self.left_out + left_out
         self.incomplete |= dict.fromkeys(causes)
 
-    def _read(self, reserved: set[Hashable]) -> Iterator[tuple[str, Candidate]]:
+    def _read(self, reserved: set[str]) -> Iterator[tuple[str, Candidate]]:
         given, translator = self.specification, Translator(self.data.columns)
         options = {name: v for name, v in given.options.items() if name not in ROW_OPTIONS}
-        families, links, zeros = (
+        kinds, links, zeros, dispersions = (
             _by_name(option, getattr(given, option), given.formulas)
-            for option in ("family", "link", "zi")
+            for option in ("family", "link", "zi", "dispersion")
         )
-        requests: dict[Hashable, Request] = {}
+        requests: dict[Hashable, FamilyChoice] = {}
         for name, text in given.formulas.items():
             with naming(name):
                 if isinstance(given.family, Mapping) and name not in given.family:
                     raise AicReportError("family= gives it no family. Add its name.")
-                key = id(families[name]), id(links[name])
+                key = id(kinds[name]), id(links[name])
                 if key not in requests:
-                    requests[key] = request_for(given.model, families[name], links[name], options)
+                    requests[key] = _request(given.model, kinds[name], links[name], options)
                 request = requests[key]
-                counts = request.family in COUNTS and isinstance(families[name], str)
+                support = (request.family.truncates or request.family).support
                 reading = Reading(
-                    pairs=request.family in (Family.BINOMIAL, Family.UNKNOWN),
-                    zeros=counts,
-                    precision=request.family is Family.BETA,
-                    second=_zero_part(zeros[name]),
+                    pairs=support.observed is ResponseKind.SUCCESSES
+                    or request.family is families.UNKNOWN,
+                    zeros=support is COUNTS and isinstance(kinds[name], str),
+                    precision=request.family is families.BETA,
+                    zero=_part("zi", zeros[name]),
+                    dispersion=_part("dispersion", dispersions[name]),
                     reserved=reserved,
                 )
                 formula = read_formula(text, translator, self._is_logical, reading)
@@ -176,17 +231,38 @@ class ModelSet:
                 candidate.evaluate(columns)
         return columns
 
+    def _clusters(self, fit_options: Mapping[str, Any]) -> dict[str, PerRow]:
+        """Those of a robust covariance, and any times. Two-way clusters have two columns."""
+        options, clusters = {**fit_options, **(fit_options.get("cov_kwds") or {})}, {}
+        for name in (name for name in PER_ROW_IN_FIT if options.get(name) is not None):
+            value = options[name]
+            is_several = isinstance(value, list | tuple) and len(value) <= 2 < len(self.data)
+            ways = [per_row(name, way, self.data) for way in (value if is_several else [value])]
+            frame = pd.concat([pd.DataFrame(way).set_axis(self.data.index) for way in ways], axis=1)
+            clusters[f"cov_kwds' {name}"] = frame.iloc[:, 0] if frame.shape[1] == 1 else frame
+            if name == "groups" and all(isinstance(column, str) for column in frame.columns):
+                self.sources[Extra.CLUSTERS] = Source(tuple(frame.columns))
+        return clusters
+
     def _for_rows(self, options: Mapping[str, Any], sample: Sample) -> dict[str, Any]:
-        """Clusters and the like, for only the fitted rows."""
-        found = dict(options)
+        """With the clusters and times of only the fitted rows."""
+        own = dict(options)
         for name, value in options.items():
             if name == "cov_kwds" and value:
-                found[name] = self._for_rows(value, sample)
-            elif name in PER_ROW_IN_FIT and (
-                isinstance(value, str) or np.shape(value)[:1] == (len(self.data),)
-            ):
-                found[name] = np.asarray(sample.take(per_row(name, value, self.data)))
-        return found
+                own[name] = self._for_rows(value, sample)
+            elif name in PER_ROW_IN_FIT and value is not None:
+                values = np.asarray(sample.take(self.clusters[f"cov_kwds' {name}"]))
+                several = values.ndim > 1
+                own[name] = np.transpose([codes_of(way) for way in values.T]) if several else values
+        return own
+
+
+def _request(model: Any, family: Any, link: Any, options: Mapping[str, Any]) -> FamilyChoice:
+    if model is None and all(each is None or isinstance(each, str) for each in (family, link)):
+        return request_by_name(family, link, options)
+    from .statsmodels_requests import request_from_objects  # which is slow to import
+
+    return request_from_objects(model, family, link, dict(options))
 
 
 def _by_name(option: str, value: Any, names: Mapping[str, str]) -> dict[str, Any]:
@@ -199,9 +275,13 @@ def _by_name(option: str, value: Any, names: Mapping[str, str]) -> dict[str, Any
     return {name: value.get(name) for name in names}
 
 
-def _zero_part(zi: object) -> str | None:
-    if isinstance(zi, bool):
-        return "1" if zi else None
-    if zi is not None and not isinstance(zi, str):
-        raise AicReportError(f"zi= takes a formula, such as '~ 1' or '~ x', not {zi!r}.")
-    return None if zi is None or zi.replace("~", "").strip() == "0" else zi
+def _part(option: str, formula: object) -> str | None:
+    if isinstance(formula, bool) and option == "zi":
+        return "1" if formula else None
+    if formula is not None and not isinstance(formula, str):
+        raise AicReportError(f"{option}= takes a formula, such as '~ 1' or '~ x', not {formula!r}.")
+    if formula is None or formula.replace("~", "").strip() != "0":
+        return formula
+    if option == "zi":
+        return None
+    raise AicReportError(f"{option}= needs an intercept or a term, such as '~ 1'.")

@@ -10,6 +10,7 @@ import pandas as pd
 from ..averaging.grid import Rows, as_frame
 from ..errors import AicReportError, IncomparableModelsError, UnsupportedModelError, naming
 from ..kernels import Array
+from ..kernels.differences import slopes_along
 from ..kernels.glm import Glm
 from ..kernels.least_squares import factored, solve_subsets
 from ..model.estimates import Estimates, square_root
@@ -26,7 +27,6 @@ from ..selection.table import SelectionTable
 from .results.focused import Focus, FocusedTable
 
 MOST_MODELS = 100_000
-STEP = 1e-4  # of each SE, for the gradient of the focus
 OfCoefficients = Callable[[Array], Array]  # takes a row for each model
 
 
@@ -67,9 +67,9 @@ def fictab(models: Models, focus: str | Callable[[pd.Series], float] | Rows) -> 
     used = np.array([not each.is_empty for each in own.columns])  # an unused level has no effect
     beta, root = np.where(used, own.coefficients, 0), own.root[: len(used)][used]
     root = root * (1 if own.inflated else table.ranking.inflation) ** 0.5
-    steps = STEP * np.linalg.norm(root, axis=1)
-    moves = steps[:, None] * np.eye(len(used))[used]
-    gradient = (function(beta + moves) - function(beta - moves)) / (2 * steps)
+    sizes = np.linalg.norm(root, axis=1)
+    moves = sizes[:, None] * np.eye(len(used))[used]
+    gradient = slopes_along(lambda moved: function(moved[None])[0], beta, moves) / sizes
     blocks = model_set.coefficient_blocks(at, _as_held(model_set, at, own))
     values = {
         "K": table.ranking.scores["K"][at],

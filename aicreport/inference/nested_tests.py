@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 
+from .. import families
 from ..errors import FailedFitError, IncomparableModelsError, UnsupportedModelError
 from ..model.labels import LabelsLike
 from ..model.notes import NOTABLE_GAIN
-from ..model.spec import Family
 from ..selection.candidates import Models
 from ..selection.grouped import for_each_group
 from .nesting import Nesting, edges, nesting
@@ -63,7 +63,7 @@ def lrtest(
     from scipy.special import chdtrc
 
     pair, ratio, verdict = _nested(read_pair(models, labels, c_hat))
-    if pair.fits[0].spec.family is Family.ASYMMETRIC_LAPLACE:
+    if pair.fits[0].spec.family is families.ASYMMETRIC_LAPLACE:
         raise UnsupportedModelError(
             f"Model {pair.names[0]!r}: the likelihood ratio of quantile regressions is not "
             "chi-squared. Compare them with aictab."

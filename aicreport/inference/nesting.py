@@ -11,16 +11,13 @@ import numpy as np
 from ..kernels import Array
 from ..kernels.least_squares import basis_of
 from ..model.fit import Fit, estimates_of
-from ..model.spec import Family, Form, Likelihood, Spec, Zeros
-from ..model.terms import Column, Part
+from ..model.spec import Form, Likelihood, Spec, Zeros
+from ..model.terms import Column, Part, Role
 from ..selection.ambiguity import offset_digest
 from ..selection.rows import response_of
 from .pairs import Pair
 
 IN_SPAN = 1e-8  # of a column's length: what rounding leaves after projecting it
-# A family, and those that become it at a limit of their dispersion, or inside its range.
-AT_A_LIMIT = {Family.POISSON: (Family.NEGATIVE_BINOMIAL, Family.NBINOM1)}
-WITHIN = {Family.POISSON: (Family.GENERALISED_POISSON,)}
 
 
 class Nesting(Enum):
@@ -72,7 +69,7 @@ def edges(small: Fit, large: Fit) -> int:
         len(fit.estimates.random) if fit.spec.form is Form.MIXED and fit.estimates else 0
         for fit in (small, large)
     )
-    dispersed = large.spec.family in AT_A_LIMIT.get(small.spec.family, ())
+    dispersed = small.spec.family in large.spec.family.limits
     return theirs - ours + dispersed + (small.spec.zeros is not large.spec.zeros)
 
 
@@ -80,11 +77,11 @@ def _is_special(small: Spec, large: Spec) -> bool:
     """Whether freeing some of one kind's parameters gives the other kind."""
     if small == large:
         return True
-    wider = (*AT_A_LIMIT.get(small.family, ()), *WITHIN.get(small.family, ()))
+    is_wider = small.family in (*large.family.limits, *large.family.special_cases)
     freed = small
     if large.fixed_dispersion is None:
         freed = replace(freed, fixed_dispersion=None)
-        freed = replace(freed, family=large.family) if large.family in wider else freed
+        freed = replace(freed, family=large.family) if is_wider else freed
     if (small.zeros, large.zeros) == (Zeros.ORDINARY, Zeros.INFLATED):
         freed = replace(freed, zeros=large.zeros)
     if (small.form, large.form) == (Form.REGRESSION, Form.MIXED):
@@ -110,7 +107,11 @@ def _holds(pair: Pair) -> bool:
     if pair.comparison.unpaired or small.spec.serial or any(c.values is None for c in columns):
         named = {c.identity for c in ours.columns} <= {c.identity for c in theirs.columns}
         return free and named and offset_digest(ours) == offset_digest(theirs)
-    parts = {Part(), *(column.term.equation for column in ours.columns)}
+    # A dispersion that has no formula is constant, as is one that has only an intercept.
+    varying = (
+        c for c in ours.columns if c.term.factors or c.term.equation.role is not Role.DISPERSION
+    )
+    parts = {Part(), *(column.term.equation for column in varying)}
     return all(_spans(*(_equation(fit, part, sort) for fit in pair.fits)) for part in parts)
 
 

@@ -12,6 +12,7 @@ from ..errors import AicReportError, AicReportWarning
 from ..kernels import Array
 from ..model.fit import Fit
 from ..model.labels import LabelsLike
+from ..quiet import own_filters
 from ..selection.candidates import Models
 from ..selection.comparability import Comparison
 from ..selection.rank import aictab
@@ -45,7 +46,7 @@ def read_pair(
         raise AicReportError("This test takes no account of c_hat or nobs. Pass the fitted models.")
     if c_hat is None:
         c_hat = given.c_hat if given else 1.0
-    with warnings.catch_warnings():
+    with own_filters():
         warnings.simplefilter("ignore", AicReportWarning)
         both = models[0] if len(models) == 1 else list(models)
         table = aictab(both, criterion="AIC", c_hat=c_hat, labels=labels)

@@ -16,7 +16,8 @@ from ..selection.comparability import Comparison
 from ..selection.criteria import CRITERIA
 from ..selection.grouped import for_each_group
 from ..selection.models import ModelSet
-from ..selection.table import Ranking, SelectionTable
+from ..selection.ranking import Ranking
+from ..selection.table import SelectionTable
 from .results.vif import VarianceInflation
 
 

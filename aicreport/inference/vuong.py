@@ -6,9 +6,10 @@ import math
 
 import numpy as np
 
+from .. import families
 from ..errors import AicReportError, IncomparableModelsError, UnsupportedModelError, naming
 from ..model.labels import LabelsLike
-from ..model.spec import Family, Form
+from ..model.spec import Form
 from ..selection.candidates import Models
 from ..selection.criteria import CRITERIA
 from ..selection.grouped import for_each_group
@@ -57,7 +58,7 @@ def vuong(*models: Models, labels: LabelsLike | None = None) -> Vuong:
     rows = []
     for at, (name, fit) in enumerate(zip(pair.names, pair.fits, strict=True)):
         with naming(name):
-            if fit.spec.family is Family.ASYMMETRIC_LAPLACE or fit.spec.form is Form.ADDITIVE:
+            if fit.spec.family is families.ASYMMETRIC_LAPLACE or fit.spec.form is Form.ADDITIVE:
                 raise UnsupportedModelError(
                     "Vuong's tests need a smooth, unpenalised likelihood. Use aictab."
                 )

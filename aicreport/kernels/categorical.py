@@ -58,8 +58,7 @@ class Multinomial(RowObjective):
         return self._sums(self._terms, parameters, counts)
 
     def mean(self, predictors: Sequence[Array], extra: Array) -> Array:
-        log_total, chances = _softmax(predictors)
-        return np.stack([np.exp(-log_total), *chances], axis=-1)
+        return multinomial_chances(predictors)
 
     def pointwise(self, parameters: Array) -> Array:
         return self._terms(slice(None), arguments_of(self.equations, parameters))[()]
@@ -67,6 +66,12 @@ class Multinomial(RowObjective):
     def derivatives(self, parameters: Array) -> tuple[Array, Array]:
         jet = self._terms(slice(None), arguments_of(self.equations, parameters[None]))
         return row_scores(jet, self.equations, 0), self.evaluate(parameters[None]).information[0]
+
+
+def multinomial_chances(predictors: Sequence[Array]) -> Array:
+    """The chance of each category, along a last axis."""
+    log_total, chances = _softmax(predictors)
+    return np.stack([np.exp(-log_total), *chances], axis=-1)
 
 
 def _softmax(etas: Sequence[Array]) -> tuple[Array, list[Array]]:
@@ -108,10 +113,9 @@ class Ordered(RowObjective):
 
     def start(self) -> Array:
         design, offset = self.equations[0]
-        shares = _totals(self.codes, self.counts, self.n_extra + 1).cumsum()
-        cuts = self.distribution(shares[:-1] / shares[-1])
-        first = cuts[0] + (0 if offset is None else offset.mean())
-        return np.concatenate([np.zeros(design.shape[1]), [first], np.log(np.diff(cuts))])
+        extra = marginal_thresholds(self.distribution, self.codes, self.counts, self.n_extra + 1)
+        extra[0] += 0 if offset is None else offset.mean()
+        return np.concatenate([np.zeros(design.shape[1]), extra])
 
     def restarts(self) -> Sequence[Array]:
         if self.distribution != CAUCHIT:
@@ -141,17 +145,10 @@ class Ordered(RowObjective):
         return np.array([self.codes < self.n_extra, self.codes > 0], dtype=float)
 
     def _terms(self, rows: slice, ends: list[Array]) -> Jet:
-        link, (capped, floored) = self.distribution, self._bounded[:, rows]
-        upper, lower = (link.means(end, 2) for end in ends)
-        chance = upper[0] * capped + (1 - capped) - lower[0] * floored
-        if (small := chance < SMALL_CHANCE).any():
-            cells = np.nonzero(small & (lower[0] * floored > 0.5))
-            top, bottom = (np.exp(link.log_complements(end[cells], 0)[0]) for end in ends)
-            chance[cells] = bottom - top * capped[cells[1]]
-        above, below = capped / chance, -floored / chance
-        rise, fall = upper[1] * above, lower[1] * below
+        chance, upper, lower = category_chances(self.distribution, ends, self._bounded[:, rows], 2)
+        rise, fall = upper[0], lower[0]
         jet = Jet(2, [((), np.log(chance)), ((0,), rise), ((1,), fall), ((0, 1), -rise * fall)])
-        jet[0, 0], jet[1, 1] = upper[2] * above - rise * rise, lower[2] * below - fall * fall
+        jet[0, 0], jet[1, 1] = upper[1] - rise * rise, lower[1] - fall * fall
         return jet
 
     def _linear(self, parameters: Array) -> tuple[Array, Array]:
@@ -174,8 +171,7 @@ class Ordered(RowObjective):
         return Evaluation(loglik, score, information)
 
     def mean(self, predictors: Sequence[Array], extra: Array) -> Array:
-        below = self.distribution.inverse(thresholds(extra)[:, None] - predictors[0][..., None])
-        return np.diff(below, axis=-1, prepend=0, append=1)
+        return ordered_chances(self.distribution, predictors[0], thresholds(extra)[:, None])
 
     def pointwise(self, parameters: Array) -> Array:
         return self._terms(slice(None), arguments_of(self._ends, self._linear(parameters)[0]))[()]
@@ -190,3 +186,33 @@ class Ordered(RowObjective):
 def thresholds(extra: Array) -> Array:
     """From the extra parameters of an ordered model."""
     return np.concatenate([extra[..., :1], np.exp(extra[..., 1:])], axis=-1).cumsum(-1)
+
+
+def marginal_thresholds(link: LinkFunction, codes: Array, counts: Array | None, size: int) -> Array:
+    """The extra parameters that reproduce the shares of ``size`` categories."""
+    shares = _totals(codes, counts, size).cumsum()
+    cuts = link(shares[:-1] / shares[-1])
+    return np.concatenate([cuts[:1], np.log(np.diff(cuts))])
+
+
+def ordered_chances(link: LinkFunction, eta: Array, cuts: Array) -> Array:
+    """The chance of each category, along a last axis, which ``cuts`` has too."""
+    return np.diff(link.inverse(cuts - eta[..., None]), axis=-1, prepend=0, append=1)
+
+
+def category_chances(
+    link: LinkFunction, ends: Sequence[Array], bounded: Array, order: int
+) -> tuple[Array, list[Array], list[Array]]:
+    """The chance between each row's two ends, and its derivatives by each end, divided by it.
+
+    ``bounded`` says whether each row has an upper, and a lower, end.
+    """
+    capped, floored = bounded
+    upper, lower = (link.means(end, order) for end in ends)
+    chance = upper[0] * capped + (1 - capped) - lower[0] * floored
+    if (small := chance < SMALL_CHANCE).any():
+        cells = np.nonzero(small & (lower[0] * floored > 0.5))
+        top, bottom = (np.exp(link.log_complements(end[cells], 0)[0]) for end in ends)
+        chance[cells] = bottom - top * capped[cells[-1]]
+    above, below = capped / chance, -floored / chance
+    return chance, [slope * above for slope in upper[1:]], [slope * below for slope in lower[1:]]

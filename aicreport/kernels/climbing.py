@@ -6,14 +6,14 @@ Every step is measured by its effect on the log-likelihood, so units never matte
 from __future__ import annotations
 
 import math
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
 
 from ..errors import FailedFitError
+from ..quiet import quietly
 from . import Array
 
 Loglik = Callable[[Array], float]
@@ -137,15 +137,6 @@ def unbounded(values: Array, low: Array, high: Array) -> Array:
         both = np.nan_to_num(np.arcsin(np.sqrt((values - low) / (high - low))))
         one = np.sqrt(np.minimum(values - low, high - values))
     return np.choose(np.isfinite(low).astype(int) + np.isfinite(high), [values, one, both])
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Silence the warnings of trial points, and of what the user has been warned of already."""
-    # Recorded, because statsmodels turns its own warnings back on.
-    with warnings.catch_warnings(record=True), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        yield
 
 
 def _axes(point: Array) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,12 @@ SETTLED = 1e-9  # a relative fall in the sum of squares that leaves the estimate
 EVALUATIONS = 400  # for each parameter
 INDEPENDENT = 1e-6  # a gradient nearer than this to the span of the others is lost in its error
 STEP = 1e-5  # relative, for central differences: near the cube root of the rounding error
+Batch = Callable[[Array], Array]  # from a row of parameters for each trial, its residuals
+
+AFFINE = 1e-9  # of the residuals' size: what rounding leaves of a linear function's curvature
+RIDGE = 1e-12  # keeps a trial whose columns are collinear from stopping the batch
+MOST_TRIALS = 400
+MOST_STARTS = 6
 
 
 class Bounds(NamedTuple):
@@ -92,3 +99,106 @@ def steps_for(residuals: Residuals, point: Array, bounds: Bounds | None) -> Arra
     slopes = np.linalg.norm(jacobian(residuals, point, steps, bounds), axis=0)
     wanted = STEP * np.linalg.norm(residuals(point)) / np.where(slopes > 0, slopes, np.inf)
     return np.clip(wanted, steps / 100, steps / STEP / 100)
+
+
+def trial_values(x: Array, y: Array) -> list[float]:
+    """What a curve's parameters are usually near: places, widths and rates in x, and heights."""
+    low, middle, high = np.sort(x)[[len(x) * share // 20 for share in (3, 10, 17)]].tolist()
+    width, height = float(np.std(x)) or 1.0, float(np.abs(y).max()) or 1.0
+    places = [middle, low, high, x[np.argmax(np.abs(y - y.mean()))]]
+    logs = [math.log(middle), math.log10(middle)] if middle > 0 else []
+    rates = [sign / size for size in (width, abs(middle) or width) for sign in (1, -1)]
+    others = [width, width / 5, height, 1 / height, height / width]
+    return list(dict.fromkeys([1.0, -1.0, 0.5, 3.0, *places, *rates, *logs, *others]))
+
+
+def screened(
+    residuals: Residuals, given: Array, values: list[float], bounds: Bounds
+) -> list[Array]:
+    """The most promising starts. ``given`` is NaN where the user has given none.
+
+    Parameters on which the curve depends linearly are solved for, and the others are tried at
+    each combination of the values.
+    """
+    options = [_inside(values, low, high) for low, high in zip(*bounds, strict=True)]
+    middle = np.where(np.isnan(given), [each[min(4, len(each) - 1)] for each in options], given)
+    moves = np.diag(np.minimum(np.abs(middle) + 1, bounds.high - middle) / 3)
+    batch = _batched(residuals, np.vstack([middle, middle + moves.sum(0)]))
+    linear = _linear(batch, middle, moves)
+    others = [at for at in np.flatnonzero(np.isnan(given)) if at not in linear]
+    combinations = _combinations([options[at] for at in others])
+    points = np.tile(middle, (len(combinations), 1))
+    points[:, others] = combinations
+    if linear:
+        points = np.clip(points + _shifts(batch, points, moves[linear]), *bounds)
+    rss = np.sum(batch(points) ** 2, axis=1)
+    # Trials that differ only in the sign of a width, say, are one start.
+    levels, firsts = np.unique(np.log(rss).round(6), return_index=True)
+    return list(points[firsts[levels < np.inf][:MOST_STARTS]])
+
+
+def _inside(values: list[float], low: float, high: float) -> list[float]:
+    inside = [value for value in values if low < value < high]
+    if math.isfinite(high - low):
+        return inside + [low + share * (high - low) for share in (0.5, 0.1, 0.9)]
+    return inside or [low + abs(low) / 2 if math.isfinite(low) else high - abs(high) / 2]
+
+
+def _combinations(options: list[list[float]]) -> Array:
+    if not options:
+        return np.empty((1, 0))
+    if math.prod(map(len, options)) <= MOST_TRIALS:
+        return np.reshape(np.meshgrid(*options), (len(options), -1)).T
+    random = np.random.default_rng(0)
+    return np.transpose([random.choice(each, MOST_TRIALS) for each in options])
+
+
+def _batched(residuals: Residuals, probes: Array) -> Batch:
+    """All trials in one call, if the function gives the same for columns of parameters."""
+
+    def one(point: Array) -> Array:
+        try:
+            return residuals(point)
+        except (ArithmeticError, ValueError):
+            return np.array([np.nan])
+
+    def each(points: Array) -> Array:
+        return np.array(np.broadcast_arrays(*map(one, points)))
+
+    def together(points: Array) -> Array:
+        return np.atleast_2d(residuals(points.T[:, :, None]))
+
+    with suppress(Exception):  # a function of single numbers can fail in any way
+        ours, theirs = together(probes), each(probes)
+        if (
+            ours.shape == theirs.shape
+            and np.abs(ours - theirs).max() <= AFFINE * np.abs(ours).max()
+        ):
+            return together
+    return each
+
+
+def _linear(batch: Batch, point: Array, moves: Array) -> list[int]:
+    """Parameters in which the curve is jointly linear, and that have some effect."""
+    linear: list[int] = []
+    for at, move in enumerate(moves):
+        joint = move + moves[linear].sum(0)
+        level, alone, once, twice = batch(point + np.array([0 * move, move, joint, 2 * joint]))
+        rounding = AFFINE * (np.abs(level).max() + np.abs(once).max())
+        if np.abs(twice - 2 * once + level).max() < min(
+            rounding, STEP * np.abs(alone - level).max()
+        ):
+            linear.append(at)
+    return linear
+
+
+def _shifts(batch: Batch, points: Array, moves: Array) -> Array:
+    """What takes the linear parameters of each trial to their best values."""
+    level = batch(points)
+    slopes = np.stack([batch(points + move) - level for move in moves], axis=1)
+    products, pulls = slopes @ slopes.swapaxes(1, 2), slopes @ level[:, :, None]
+    sizes = np.sqrt(np.einsum("tii->ti", products))[:, :, None]
+    correlations = np.nan_to_num(products / sizes / sizes.swapaxes(1, 2)) + RIDGE * np.eye(
+        len(moves)
+    )
+    return -(np.linalg.solve(correlations, pulls / sizes) / sizes)[:, :, 0] @ moves

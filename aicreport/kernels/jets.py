@@ -86,6 +86,19 @@ class Jet(dict[Key, Array]):
             found[key] = total
         return found
 
+    def chained(self, position: int, slopes: Sequence[Array]) -> Jet:
+        """By a variable on which one argument depends; ``slopes`` are that one's derivatives."""
+        chained = Jet(self.order)
+        for key, derivative in self.items():
+            times = key.count(position)
+            total = derivative * slopes[0] ** times if times else derivative
+            if times == 2:
+                total = total + self[key[1:] if key[0] == position else key[:-1]] * slopes[1]
+            elif times == 3:
+                total = total + 3 * self[0, 0] * slopes[0] * slopes[1] + self[0,] * slopes[2]
+            chained[key] = total
+        return chained
+
     def exp(self) -> Jet:
         return self.through([np.exp(self[()])] * 4)
 

@@ -1,9 +1,10 @@
-"""Link functions, under statsmodels' method names, with logs that hold in the tails."""
+"""Links: their names, and their functions, with logs that hold in the tails."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,25 @@ LARGEST_EXPONENT = 700.0  # exp overflows soon after
 STEP = 1e-5  # for differences of smooth functions, which are then good to 1e-10
 
 
+class Link(Enum):
+    UNKNOWN = ""
+    IDENTITY = "identity"
+    LOG = "log"
+    LOGIT = "logit"
+    PROBIT = "probit"
+    CLOGLOG = "cloglog"
+    LOGLOG = "loglog"
+    CAUCHIT = "cauchit"
+    INVERSE = "inverse"
+    INVERSE_SQUARE = "inverse-square"
+    SQUARE_ROOT = "square-root"
+    LOG_HAZARD = "log hazard"
+    LOG_TIME = "log time"
+    OTHER = "other"  # told apart by Spec.variant
+
+
 class LinkFunction:
-    """``link(mean)`` is the linear predictor, and ``link.inverse`` undoes it."""
+    """``link(mean)`` is the linear predictor, and ``link.inverse`` undoes it, as in statsmodels."""
 
     def __call__(self, mean: Array) -> Array:
         raise NotImplementedError
@@ -271,3 +289,17 @@ def as_link(link: Any) -> LinkFunction:
 
 IDENTITY, LOG, LOGIT, PROBIT = Power(1), Log(), Logit(), Probit()
 CLOGLOG, LOGLOG, CAUCHIT = Gumbel(1), Gumbel(-1), Cauchit()
+FUNCTIONS: dict[Link, LinkFunction] = {
+    Link.IDENTITY: IDENTITY,
+    Link.LOG: LOG,
+    Link.LOGIT: LOGIT,
+    Link.PROBIT: PROBIT,
+    Link.CLOGLOG: CLOGLOG,
+    Link.LOGLOG: LOGLOG,
+    Link.CAUCHIT: CAUCHIT,
+    Link.INVERSE: Power(-1),
+    Link.INVERSE_SQUARE: Power(-2),
+    Link.SQUARE_ROOT: Power(0.5),
+    Link.LOG_HAZARD: LOG,
+    Link.LOG_TIME: LOG,
+}

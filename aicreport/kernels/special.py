@@ -81,3 +81,19 @@ def stirling_error(x: Array, order: int) -> list[Array]:
     if small.all():
         return near
     return [np.where(small, a, b) for a, b in zip(near, _series(x, order), strict=True)]
+
+
+def log_rising(y: Array, size: Array, order: int) -> list[Array]:
+    """log(Γ(y + size) / Γ(size) / size^y), and its derivatives in -log(size)."""
+    total, log = y + size, np.log1p(y / size)
+    pairs = zip(stirling_error(total, order), stirling_error(size, order), strict=True)
+    errors = [a - b for a, b in pairs]
+    found, share = [(total - 0.5) * log - y + errors[0]], y / total
+    if order > 0:
+        found.append(y - size * (log + errors[1]) - share / 2)
+    if order > 1:
+        found.append(size * (log - share + errors[1] + size * errors[2]) - share * (1 - share) / 2)
+    if order > 2:
+        own = share * (1 + share) - log - errors[1] - size * (3 * errors[2] + size * errors[3])
+        found.append(size * own - share * (1 - share) * (1 - 2 * share) / 2)
+    return found

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
+from .. import families
 from ..errors import AicReportError, FailedFitError, UnsupportedModelError, number
+from ..kernels import Array
 from ..kernels.least_squares import gaussian_loglik
 from ..kernels.objective import Outcome, Solutions
 from .estimates import NO_ESTIMATES, Estimates, one_solution, reported
@@ -16,6 +18,7 @@ from .notes import Note
 from .origin import Origin
 from .pickling import Picklable
 from .protocols import (
+    Observations,
     Predictor,
     QuasiLikelihood,
     Refitter,
@@ -23,11 +26,12 @@ from .protocols import (
     Rows,
     Statistics,
     Structure,
-    Submodels,
 )
 from .random import RandomEffects
 from .response import Response
-from .spec import Family, Form, Likelihood, Measure, Spec
+from .settings import Settings
+from .spec import Form, Likelihood, Measure, Spec
+from .terms import Column
 
 if TYPE_CHECKING:
     from .draws import LeaveOneOut, Posterior
@@ -46,6 +50,18 @@ NO_MAXIMUM = {
     Outcome.EXACT_FIT: "it fits the response exactly, so its likelihood has no maximum. Remove the "
     "predictor that restates the response, or use fewer terms.",
 }
+
+
+class Submodels(Protocol):
+    """A search's models in their own library's terms. ``columns`` marks one's coefficients."""
+
+    def submodel(self, columns: Array, start: Array) -> Fit | None:
+        """The model with its own result, for ``table[name]``; ``start`` is its maximum."""
+
+    def formula(self, columns: Array) -> str: ...
+
+    def regrouped(self, columns: Sequence[Column]) -> Fit | None:
+        """The model with other columns in its main equation, for `mult_comp`."""
 
 
 class _Part(Generic[T]):
@@ -84,7 +100,8 @@ class Fit(Picklable):
         The model's name when it is passed in a list.
     spec, response, notes, software, origin, result, predictor, refitter : optional
         What an adapter knows, as the manual's architecture page describes.
-    submodels, rows, residuals, statistics, structure, quasi, draws, by_ml, random : optional
+    submodels, rows, residuals, statistics, structure, quasi, draws, by_ml, random, settings, \
+observations : optional
         What particular criteria, tests and columns need. These, ``estimates``, ``predictor`` and
         ``refitter`` may each be a function of no arguments, which is called on first use.
 
@@ -107,6 +124,8 @@ class Fit(Picklable):
     draws = _Part["Posterior | LeaveOneOut"]()
     by_ml = _Part["Fit"]()  # a REML fit's counterpart
     random = _Part[RandomEffects]()
+    settings = _Part[Settings]()
+    observations = _Part[Observations]()
 
     def __init__(
         self,
@@ -136,6 +155,8 @@ class Fit(Picklable):
         draws: Lazy[Posterior | LeaveOneOut] = None,
         by_ml: Lazy[Fit] = None,
         random: Lazy[RandomEffects] = None,
+        settings: Lazy[Settings] = None,
+        observations: Lazy[Observations] = None,
     ) -> None:
         if isinstance(loglik, float) and not math.isfinite(loglik):
             raise FailedFitError(
@@ -155,7 +176,7 @@ class Fit(Picklable):
             "estimates": estimates, "predictor": predictor, "refitter": refitter, "rows": rows,
             "residuals": residuals, "statistics": statistics, "structure": structure,
             "quasi": quasi, "draws": draws, "by_ml": by_ml, "submodels": submodels,
-            "random": random,
+            "random": random, "settings": settings, "observations": observations,
         }  # fmt: skip
 
     @property
@@ -205,9 +226,17 @@ class Fit(Picklable):
             )
         loglik = float(gaussian_loglik(np.float64(rss), number("nobs", nobs, 1)))
         parts = {"coefficients": _plain(number("n_coef", n_coef, 0)), "residual variance": 1}
-        spec = Spec(Family.GAUSSIAN, measure=Measure.DENSITY)
+        spec = Spec(families.GAUSSIAN, measure=Measure.DENSITY)
         known: dict[str, Any] = {"kind": "least-squares", "spec": spec}
         return cls(loglik=loglik, k=n_coef + 1, nobs=nobs, k_parts=parts, **known | details)
+
+
+class Fitted(Picklable):
+    """A result of aicreport's own, which keeps the `Fit` that it was made from."""
+
+    def as_fit(self, *, strict: bool = True) -> Fit:
+        """Unless ``strict``, a model without a maximum is given too, for its submodels."""
+        raise NotImplementedError
 
 
 def _plain(value: float) -> float:

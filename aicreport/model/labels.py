@@ -148,6 +148,8 @@ class Labels:
             Role.CATEGORY: f"Outcome: {subject}",
             Role.HURDLE: "Hurdle part",
             Role.ZERO: "Zero part",
+            Role.DISPERSION: f"Dispersion part (log {subject})",
+            Role.DETECTION: "Detection",
             Role.RANDOM: "Random effects",
         }.get(part.role, subject)
 
@@ -185,6 +187,8 @@ class Labels:
     def _within(self, text: str, part: Part) -> str:
         if part == Part():
             return text
+        if part.role is Role.DISPERSION:
+            return f"{text} (dispersion part)"
         heading = self.part(part)
         return f"{text} ({heading.lower() if part.role in (Role.ZERO, Role.HURDLE) else heading})"
 

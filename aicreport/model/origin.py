@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ..kernels import Array
+from .response import Extra
+from .settings import Source
 from .terms import Factor
 
 
@@ -50,12 +52,12 @@ class Origin:
 
     Attributes
     ----------
-    formula, zero_formula
-        As they were typed. The second is that of ``zi=``, or what follows the bar.
+    formula
+        As it was typed.
     offsets, strata
         Those in the formula.
-    options
-        The column named for each option that has a value for each row, such as ``weights``.
+    sources
+        The columns that were named as weights, clusters and the like.
     standardising, scalings
         How inputs were standardised, and each one that was.
     rows_given, rows_left_out
@@ -69,10 +71,9 @@ class Origin:
     """
 
     formula: str
-    zero_formula: str = ""
     offsets: tuple[Offset, ...] = ()
     strata: tuple[Factor, ...] = ()
-    options: tuple[tuple[str, str], ...] = ()
+    sources: Mapping[Extra, Source] = field(default_factory=dict)
     standardising: Standardising | None = None
     scalings: tuple[Scaling, ...] = ()
     rows_given: int = 0

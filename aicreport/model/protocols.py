@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from enum import Enum
+from typing import Literal, NamedTuple, Protocol
 
+import numpy as np
 import pandas as pd
 
 from ..kernels import Array
 from ..kernels.objective import Equation, Solutions
-from .terms import Column
-
-if TYPE_CHECKING:
-    from .fit import Fit
 
 Scale = Literal["response", "link"]
 Shift = str | float | Array | None  # a column of the new data, or values
+
+
+class ResidualKind(Enum):
+    RESPONSE = "response"
+    PEARSON = "pearson"
+    QUANTILE = "quantile"
+    NORMALISED = "normalised"
 
 
 class UsedShift(NamedTuple):
@@ -94,18 +99,6 @@ class Refitter(Protocol):
         return None
 
 
-class Submodels(Protocol):
-    """A search's models in their own library's terms. ``columns`` marks one's coefficients."""
-
-    def submodel(self, columns: Array, start: Array) -> Fit | None:
-        """The model with its own result, for ``table[name]``; ``start`` is its maximum."""
-
-    def formula(self, columns: Array) -> str: ...
-
-    def regrouped(self, columns: Sequence[Column]) -> Fit | None:
-        """The model with other columns in its main equation, for `mult_comp`."""
-
-
 class Rows(Protocol):
     """A likelihood of independent rows, for TIC, EIC and Vuong's tests."""
 
@@ -135,6 +128,19 @@ class Residuals(Protocol):
 
     def skew(self, parameters: Array) -> float:
         """The mean of V'(mu) (y - mu) / V(mu), which Fletcher's estimator corrects for."""
+
+
+class Observations(Protocol):
+    """The fitted rows' distributions, at the estimates. Arrays have an entry for each row."""
+
+    def means(self, conditional: bool = True) -> Array:
+        """``conditional`` is given the random effects' modes, and otherwise with them at zero."""
+
+    def residuals(self, kind: ResidualKind, generator: np.random.Generator) -> Array:
+        """Given the modes."""
+
+    def simulate(self, nsim: int, generator: np.random.Generator, conditional: bool) -> Array:
+        """Simulations by rows. Unless ``conditional``, each has new random effects."""
 
 
 class Structure(NamedTuple):

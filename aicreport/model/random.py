@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from enum import Enum
 from typing import NamedTuple, Protocol
 
+from ..families.base import Parameter
 from ..kernels import Array
 from .terms import Column
 
@@ -23,23 +23,24 @@ class RandomBlock(NamedTuple):
         return ":".join(self.grouping)
 
 
-class Quantity(Enum):
-    SD = "SD"
-    CORRELATION = "correlation"
-    RESIDUAL_SD = "residual SD"  # at a weight of 1
-    THETA = "θ"  # the variance is mu + mu² / θ
-    ALPHA = "α"  # the variance is mu (1 + α)
-    VARIATION = "coefficient of variation"
-    PRECISION = "precision φ"
+SD, CORRELATION = Parameter("SD"), Parameter("correlation")
 
 
 class Component(NamedTuple):
     """An estimate of spread. An SD has one effect, a correlation two, and the others no block."""
 
-    quantity: Quantity
+    quantity: Parameter
     value: float  # NaN for a correlation with an effect whose SD is zero
     block: RandomBlock | None = None
     effects: tuple[Column, ...] = ()
+
+    @property
+    def name(self) -> str:
+        what = self.quantity.name
+        what = what[0].upper() + what[1:] if what[0].isascii() else what
+        if self.block is None:
+            return what
+        return f"{what} ({', '.join(effect.name for effect in self.effects)} | {self.block.group})"
 
 
 class RandomEffects(Protocol):

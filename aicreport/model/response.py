@@ -27,6 +27,7 @@ class Extra(Enum):
     STRATA = "strata"
     SETS = "matched sets"
     GROUPS = "groups"
+    CLUSTERS = "clusters"  # of a robust covariance: they are named, but need not be equal
 
 
 @dataclass(eq=False)

@@ -2,55 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
+from .. import families
+from ..families.base import Family, Measure, Ratio, ResponseKind
+from ..kernels.links import Link
 from ..kernels.objective import Outcome
 from .notes import ModelNote
-
-
-class Family(Enum):
-    UNKNOWN = ""
-    GAUSSIAN = "Gaussian"
-    BINOMIAL = "binomial"
-    POISSON = "Poisson"
-    NEGATIVE_BINOMIAL = "negative binomial"
-    NBINOM1 = "negative binomial (NB1)"
-    GENERALISED_POISSON = "generalised Poisson"
-    GAMMA = "gamma"
-    INVERSE_GAUSSIAN = "inverse Gaussian"
-    TWEEDIE = "Tweedie"
-    BETA = "beta"
-    MULTINOMIAL = "multinomial"
-    ORDINAL = "ordinal"
-    COX = "Cox"
-    CONDITIONAL_LOGIT = "conditional logit"
-    ASYMMETRIC_LAPLACE = "asymmetric Laplace"
-    OTHER = "other"
-
-
-COUNTS = frozenset(
-    {Family.POISSON, Family.NEGATIVE_BINOMIAL, Family.NBINOM1, Family.GENERALISED_POISSON}
-)
-
-
-class Link(Enum):
-    UNKNOWN = ""
-    IDENTITY = "identity"
-    LOG = "log"
-    LOGIT = "logit"
-    PROBIT = "probit"
-    CLOGLOG = "cloglog"
-    LOGLOG = "loglog"
-    CAUCHIT = "cauchit"
-    INVERSE = "inverse"
-    INVERSE_SQUARE = "inverse-square"
-    SQUARE_ROOT = "square-root"
-    LOG_HAZARD = "log hazard"
-    LOG_TIME = "log time"
-    OTHER = "other"  # told apart by Spec.variant
 
 
 class Form(Enum):
@@ -97,13 +57,6 @@ class Likelihood(Enum):
     POSTERIOR = "posterior"
 
 
-class Measure(Enum):
-    UNKNOWN = ""
-    DENSITY = "a probability density (a continuous response)"
-    MASS = "a probability mass (a discrete response)"
-    MIXED = "a mass at zero and a density above it"
-
-
 class Zeros(Enum):
     ORDINARY = ""
     INFLATED = "zero-inflated"
@@ -115,17 +68,6 @@ class Ties(Enum):
     NONE = ""  # no event times tie, so the method does not matter
     EFRON = "Efron"
     BRESLOW = "Breslow"
-
-
-class Ratio(Enum):
-    """What an exponentiated coefficient is."""
-
-    PLAIN = "Ratio"
-    ODDS = "Odds ratio"
-    RISK = "Risk ratio"
-    RATE = "Rate ratio"
-    HAZARD = "Hazard ratio"
-    TIME = "Time ratio"
 
 
 class Differencing(NamedTuple):
@@ -144,7 +86,9 @@ class Spec:
 
     Attributes
     ----------
-    family, link, form, likelihood, measure, zeros, ties
+    family
+        A record of ``aicreport.families``, such as ``POISSON``.
+    link, form, likelihood, measure, zeros, ties
         Members of the enums of those names, in ``aicreport.model.spec``.
     differencing
         Of a time series.
@@ -156,7 +100,7 @@ class Spec:
         Whatever else must be equal for two models to be of one kind, such as a Tweedie power.
     """
 
-    family: Family = Family.UNKNOWN
+    family: Family = families.UNKNOWN
     link: Link = Link.UNKNOWN
     form: Form = Form.UNKNOWN
     likelihood: Likelihood = Likelihood.UNKNOWN
@@ -181,30 +125,29 @@ class Spec:
     @property
     def implicit_intercept(self) -> bool:
         """Whether thresholds, a baseline hazard or conditioning take the place of one."""
-        return self.counts_events or self.family is Family.ORDINAL
+        return self.counts_events or self.family is families.ORDINAL
 
     @property
     def linear(self) -> bool:
         """Whether it is a linear regression with an estimated variance."""
         own = self.form, self.family, self.link, self.fixed_dispersion
-        return own == (Form.REGRESSION, Family.GAUSSIAN, Link.IDENTITY, None)
+        return own == (Form.REGRESSION, families.GAUSSIAN, Link.IDENTITY, None)
 
     @property
     def least_squares(self) -> bool:
         """Whether its likelihood depends only on a sum of squares, with one estimated variance."""
         plain = self.form in (Form.REGRESSION, Form.CURVE, Form.LAGGED, Form.UNKNOWN)
-        return plain and self.family is Family.GAUSSIAN and self.fixed_dispersion is None
+        return plain and self.family is families.GAUSSIAN and self.fixed_dispersion is None
 
     @property
     def takes_c_hat(self) -> bool:
         """Whether it has no dispersion of its own, as far as is known."""
-        plain = self.family in (Family.POISSON, Family.BINOMIAL) and self.zeros is Zeros.ORDINARY
-        return plain or self.family is Family.UNKNOWN
+        return self.family.takes_c_hat and self.zeros is Zeros.ORDINARY
 
     @property
     def categorical(self) -> bool:
         """Whether it predicts a probability for each of several categories."""
-        return self.family in (Family.MULTINOMIAL, Family.ORDINAL)
+        return self.family.support.observed in (ResponseKind.CATEGORY, ResponseKind.RANK)
 
     def outcome_note(self, outcome: Outcome) -> ModelNote | None:
         """The note on a model of this kind whose fit ended so."""
@@ -219,17 +162,18 @@ class Spec:
     @property
     def bounds(self) -> tuple[float, float]:
         """Of the mean response."""
-        if self.family in (Family.BINOMIAL, Family.BETA, Family.MULTINOMIAL, Family.ORDINAL):
-            return 0.0, 1.0
-        positive = self.family in (*COUNTS, Family.GAMMA, Family.INVERSE_GAUSSIAN, Family.TWEEDIE)
-        return 0.0 if positive else -math.inf, math.inf
+        return self.family.support.bounds
 
     @property
     def coefficient_scale(self) -> tuple[object, ...] | None:
         """Equal for models whose coefficients measure the same thing; None if it is not known."""
         if self.link is Link.UNKNOWN:
             return None
-        own_scale = self.family in (Family.MULTINOMIAL, Family.ORDINAL, Family.CONDITIONAL_LOGIT)
+        own_scale = self.family in (
+            families.MULTINOMIAL,
+            families.ORDINAL,
+            families.CONDITIONAL_LOGIT,
+        )
         return (
             self.link,
             self.zeros,
@@ -242,10 +186,8 @@ class Spec:
     def ratio(self) -> Ratio | None:
         """What an exponentiated coefficient of the mean is, if it is anything."""
         if self.link is Link.LOG:
-            if self.family in COUNTS:
-                return Ratio.RATE
-            return Ratio.RISK if self.family is Family.BINOMIAL else Ratio.PLAIN
-        if self.link is Link.CLOGLOG and self.family is Family.BINOMIAL:
+            return self.family.ratio
+        if self.link is Link.CLOGLOG and self.family.support.observed is ResponseKind.SUCCESSES:
             return Ratio.HAZARD
         if self.link is Link.UNKNOWN and not self.serial:  # only the user knows
             return Ratio.PLAIN

@@ -23,6 +23,8 @@ class Role(Enum):
     CATEGORY = auto()  # one category against the first, with the terms of the mean
     HURDLE = auto()  # whether a count is positive, with the terms of the mean
     ZERO = auto()  # the chance of a structural zero
+    DISPERSION = auto()  # the logarithm of the family's dispersion parameter
+    DETECTION = auto()  # the chance of detection on a visit
     SERIES = auto()  # one series of several
     SHAPE = auto()  # another parameter of the distribution
     RANDOM = auto()
@@ -83,7 +85,7 @@ class Term:
 
     factors: tuple[Factor, ...] = ()
     equation: Part = Part()
-    group: str = ""
+    group: str = field(default="", compare=False)
     digest: Hashable = None
 
     def __hash__(self) -> int:

@@ -13,7 +13,7 @@ from .table import Field, Heading, Table, select, typed
 from .words import joined
 
 
-class _Part(NamedTuple):
+class _Piece(NamedTuple):
     heading: str
     table: Table
     n_rows: int
@@ -49,15 +49,15 @@ def _refusal(table: Table, name: str) -> AicReportError | None:
     return None
 
 
-def _part(heading: str, result: Result, table: Table, keys: list[str], most_rows: int) -> _Part:
+def _part(heading: str, result: Result, table: Table, keys: list[str], most_rows: int) -> _Piece:
     n_rows, cut = rows_shown(table, result.options, most_rows)
     keys = table.arrange(keys, typed(result.options.get("columns")))
     fields = {table.fields[key].slot or key: replace(table.fields[key], slot=key) for key in keys}
     notes = [*table.notes, *table.field_notes(keys), *cut, *sentences(added_notes(result.options))]
-    return _Part(heading, table, n_rows, fields, notes)
+    return _Piece(heading, table, n_rows, fields, notes)
 
 
-def _joined(parts: Sequence[_Part]) -> Table:
+def _joined(parts: Sequence[_Piece]) -> Table:
     columns = [_column(parts, slot) for slot in _merged([list(part.fields) for part in parts])]
     fields = {column.slot: column for column in columns}
     headings, start = [], 0
@@ -86,7 +86,7 @@ def _merged(orders: Sequence[list[str]]) -> list[str]:
     return merged
 
 
-def _column(parts: Sequence[_Part], slot: str) -> Field:
+def _column(parts: Sequence[_Piece], slot: str) -> Field:
     """One column of all the parts, with one number of decimals."""
     fields = [part.fields[slot] for part in parts if slot in part.fields]
     decimals = max(each.digits for each in fields)
@@ -113,7 +113,7 @@ def _column(parts: Sequence[_Part], slot: str) -> Field:
     )
 
 
-def _shared_notes(parts: Sequence[_Part]) -> list[str]:
+def _shared_notes(parts: Sequence[_Piece]) -> list[str]:
     """Each note once: first those of every part, then the others under their parts' names."""
     holders: dict[str, list[str]] = {}
     for part in parts:

@@ -16,11 +16,12 @@ from ..model.spec import Likelihood
 from ..refit.batched import BatchRefitter
 from ..selection.adjustments import by_ml
 from ..selection.candidates import Models, sole
-from ..selection.columns import Extras, checked_extras
+from ..selection.columns import checked_extras
 from ..selection.criteria import Criterion, Formula, inflation_of, resolve
 from ..selection.facts import Search
 from ..selection.grouped import for_each_group
 from ..selection.rank import require_rankable
+from ..selection.ranking import Extras
 from ..selection.table import SelectionTable
 from . import quasi
 from .engine import Candidates, Engine

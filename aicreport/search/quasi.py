@@ -16,7 +16,8 @@ from ..selection.criteria import CRITERIA
 from ..selection.facts import Search
 from ..selection.models import ModelSet
 from ..selection.rank import ranking_of
-from ..selection.table import Ranking, SelectionTable
+from ..selection.ranking import Ranking
+from ..selection.table import SelectionTable
 from .ranking import all_failed
 from .space import Space
 

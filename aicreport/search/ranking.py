@@ -14,7 +14,8 @@ from ..render.words import joined
 from ..selection.criteria import Criterion, Formula, inflation_of, resolve
 from ..selection.facts import FAILURE_CAUSES, Search
 from ..selection.models import ModelSet
-from ..selection.table import Ranking, SelectionTable
+from ..selection.ranking import Ranking
+from ..selection.table import SelectionTable
 from .engine import Scores
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..model.estimates import Estimates
 from ..model.notes import Wording
 from ..model.spec import Spec, Zeros
-from ..model.terms import Column, digest
+from ..model.terms import Column, Part, Role, digest
 
 
 class Reason(Wording):
@@ -29,6 +29,7 @@ class Reason(Wording):
         "some model cannot estimate it, owing to collinearity, separation or a singular Hessian"
     )
     NOT_ZERO = "a curve or distribution that lacks a parameter does not have it at zero"
+    DISPERSION = "the models do not all give the same dispersion parameter a formula"
     NO_WEIGHT = "no model containing it has any weight"
 
 
@@ -53,6 +54,7 @@ def ambiguities(models: Iterable[Meaning]) -> dict[Hashable, str]:
     codings: dict[Hashable, set[frozenset[Hashable]]] = defaultdict(set)
     clashes: dict[Hashable, set[Reason]] = defaultdict(set)
     reasons: dict[Hashable, str] = {}
+    dispersions: set[frozenset[Part]] = set()
     for estimates, spec, scale in models:
         terms = defaultdict(set)
         sense = Sense(scale, spec.coefficient_scale, spec.zeros, offset_digest(estimates))
@@ -64,8 +66,15 @@ def ambiguities(models: Iterable[Meaning]) -> dict[Hashable, str]:
                 clashes[column.key].add(reason)
             elif its_sense.link is None:  # a typed-in model agrees with all, which may disagree
                 firsts[column.key] = column, sense
+        parts = (column.term.equation for column in estimates.columns)
+        dispersions.add(frozenset(part for part in parts if part.role is Role.DISPERSION))
         for term, keys in terms.items():
             codings[term].add(frozenset(keys))
+    for key, (column, _) in firsts.items() if len(dispersions) > 1 else ():
+        # A constant dispersion has slopes of zero, but not an intercept of zero.
+        unlike = column.is_intercept or len(dispersions - {frozenset()}) > 1
+        if unlike and column.term.equation.role is Role.DISPERSION:
+            clashes[key].add(Reason.DISPERSION)
     reasons |= {key: next(r for r in Reason if r in found).value for key, found in clashes.items()}
     return reasons | dict.fromkeys(
         _recoded([c for c, _ in firsts.values()], codings), Reason.CODING.value

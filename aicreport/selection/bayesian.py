@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..errors import UnsupportedModelError, import_extra
 from ..kernels import Array
 from ..model.draws import LeaveOneOut, Posterior
+from ..quiet import own_filters
 from .facts import Doubt, Scoring
-
-if TYPE_CHECKING:
-    from .table import Ranking
+from .ranking import Ranking
 
 # The limits of Vehtari, Gelman and Gabry (2017), above which each estimate is unreliable.
 MOST_VARIANCE, MOST_PARETO_K = 0.4, 0.7
@@ -71,7 +69,7 @@ def psis_loo(source: Posterior | LeaveOneOut) -> tuple[Array, Array]:
     if isinstance(source, LeaveOneOut):
         return source.elpd, source.pareto_k
     arviz = import_extra("arviz", "arviz", "bayes")
-    with warnings.catch_warnings():
+    with own_filters():
         warnings.simplefilter("ignore")  # the table carries the diagnostics
         data, efficiency = source.for_arviz(arviz)
         found = arviz.loo(data, pointwise=True, reff=efficiency)

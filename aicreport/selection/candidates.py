@@ -13,7 +13,7 @@ from ..adapters import read_quietly
 from ..adapters.frames import fits_from_frame
 from ..adapters.statsmodels.private import unwrapped
 from ..errors import AicReportError, listing, naming
-from ..model.fit import Fit
+from ..model.fit import Fit, Fitted
 from ..render.escape import tidy
 
 # A dict, list or frame of results from any library, or a table of them.
@@ -55,7 +55,8 @@ def sole(result: Models) -> Models:
 
 def _provisional_name(result: Any, position: int) -> str:
     """A name for errors that arise before a listed model has its label."""
-    formula = getattr(getattr(unwrapped(result), "model", None), "formula", None)
+    own = issubclass(type(result), Fitted)
+    formula = getattr(result if own else getattr(unwrapped(result), "model", None), "formula", None)
     return formula if isinstance(formula, str) else f"number {position + 1}"
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,12 +13,9 @@ from ..model.spec import Likelihood
 from .criteria import CRITERIA, QUASI, for_series, resolve
 from .models import ModelSet
 from .penalties import estimate
-
-if TYPE_CHECKING:
-    from .table import SelectionTable
+from .ranking import Extras, Ranked
 
 # The user's own columns: each function takes a fitted result, from whichever library.
-Extras = Mapping[str, Callable[[Any], object]]
 EIC_RESAMPLES, EIC_SEED = 1000, 0  # a column has nowhere to take options
 
 
@@ -34,7 +30,7 @@ def checked_extras(extra: Extras | None) -> Extras:
     return {str(name): function for name, function in extra.items()}
 
 
-def extra_values(table: SelectionTable, key: str, n: int) -> list[object]:
+def extra_values(table: Ranked, key: str, n: int) -> list[object]:
     values = []
     for position in table.positions[:n].tolist():
         with naming(table.ranking.models.name(position)):
@@ -49,13 +45,13 @@ def extra_values(table: SelectionTable, key: str, n: int) -> list[object]:
     return values
 
 
-def statistic_keys(table: SelectionTable) -> list[str]:
+def statistic_keys(table: Ranked) -> list[str]:
     """Such as ``r2``: those that some model of the table has."""
     fits = table.ranking.models.examples(table.positions)
     return list(dict.fromkeys(key for fit in fits if fit.statistics for key in fit.statistics.keys))
 
 
-def other_criteria(table: SelectionTable) -> list[str]:
+def other_criteria(table: Ranked) -> list[str]:
     """The criteria that could stand beside the ranking one."""
     ranking = table.ranking
     fits = ranking.models.examples(table.positions)
@@ -70,7 +66,7 @@ def other_criteria(table: SelectionTable) -> list[str]:
     return [name for name in names if name != ranking.criterion.name]
 
 
-def criterion_values(table: SelectionTable, name: str, n: int) -> Array:
+def criterion_values(table: Ranked, name: str, n: int) -> Array:
     """Only the quasi-likelihood forms use ĉ, and count it in K."""
     ranking, at = table.ranking, table.positions[:n]
     inflation = ranking.inflation if name in QUASI else 1.0

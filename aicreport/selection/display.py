@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .. import families
 from ..errors import AicReportError
 from ..kernels import Array
-from ..model.spec import Family, Form, Likelihood, Link, Measure
+from ..model.spec import Form, Likelihood, Link, Measure
 from ..render.cells import write_cells
 from ..render.table import Field, Table, Under, field_of
 from .columns import criterion_values, extra_values, other_criteria, statistic_keys
@@ -19,10 +19,8 @@ from .criteria import evidence_ratio
 from .facts import Cut, Weighting
 from .naming import ModelNames
 from .notes import table_notes, weight_name
+from .ranking import Ranked
 from .term_columns import TermColumns
-
-if TYPE_CHECKING:
-    from .table import SelectionTable
 
 # Scores that only some criteria give: their headers, and what those stand for.
 SCORES = {
@@ -51,7 +49,7 @@ SUPPORT = {"substantial": 2, "some": 7, "little": 10, "none": np.inf}
 class _Fields(Mapping[str, Field]):
     """The usual fields, and others that are worked out only if someone looks for them."""
 
-    def __init__(self, table: SelectionTable, names: ModelNames) -> None:
+    def __init__(self, table: Ranked, names: ModelNames) -> None:
         self.table, self.usual = table, _usual_fields(table, names)
         self.terms, self.listed = TermColumns(table, names), table.ranking.models.searched
 
@@ -89,7 +87,7 @@ class _Fields(Mapping[str, Field]):
         return [key for key in keys if key not in self.usual and key not in self.optional]
 
 
-def describe(table: SelectionTable) -> Table:
+def describe(table: Ranked) -> Table:
     ranking, name = table.ranking, table.ranking.criterion.name
     fields = _Fields(table, ModelNames.of(table))
     shown = ["K", "effective_k", name, "se", "delta", "delta_se", "weight", "cum_weight"]
@@ -116,7 +114,7 @@ def describe(table: SelectionTable) -> Table:
     )
 
 
-def _usual_fields(table: SelectionTable, names: ModelNames) -> dict[str, Field]:
+def _usual_fields(table: Ranked, names: ModelNames) -> dict[str, Field]:
     ranking, delta, name = table.ranking, table.delta, table.ranking.criterion.name
     own = ranking.weighting is Weighting.CRITERION
 
@@ -155,7 +153,7 @@ def _usual_fields(table: SelectionTable, names: ModelNames) -> dict[str, Field]:
     return fields | {key: _extra_field(table, key) for key in ranking.extra}
 
 
-def _fitted_fields(table: SelectionTable) -> dict[str, Field]:
+def _fitted_fields(table: Ranked) -> dict[str, Field]:
     ranking, name = table.ranking, table.ranking.criterion.name
     loglik, nobs = partial(table.score, "loglik"), partial(table.score, "n")
     quasi = ranking.criterion.needs is Likelihood.QUASI
@@ -191,7 +189,7 @@ def _fitted_fields(table: SelectionTable) -> dict[str, Field]:
     }
 
 
-def _optional_fields(table: SelectionTable) -> dict[str, Field]:
+def _optional_fields(table: Ranked) -> dict[str, Field]:
     """Measures of fit, and the other criteria."""
 
     def statistic(key: str) -> Callable[[int], Array]:
@@ -209,17 +207,17 @@ def _optional_fields(table: SelectionTable) -> dict[str, Field]:
     return {key: field for key, field in fields.items() if key not in table.ranking.extra}
 
 
-def kinds_of_r2(table: SelectionTable) -> list[str]:
+def kinds_of_r2(table: Ranked) -> list[str]:
     """Whose pseudo-R² the models have. A linear model has the ordinary one."""
     specs = {fit.spec for fit in table.ranking.models.examples(table.positions)}
     others = [
-        spec for spec in specs if (spec.family, spec.link) != (Family.GAUSSIAN, Link.IDENTITY)
+        spec for spec in specs if (spec.family, spec.link) != (families.GAUSSIAN, Link.IDENTITY)
     ]
     names = ("Nagelkerke’s" if s.measure is Measure.MASS else "Cox and Snell’s" for s in others)
     return sorted(set(names))
 
 
-def _extra_field(table: SelectionTable, key: str) -> Field:
+def _extra_field(table: Ranked, key: str) -> Field:
     """The user's own column holds numbers or text."""
 
     def write(values: Sequence[object], digits: int | None) -> list[str]:

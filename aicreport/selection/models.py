@@ -16,8 +16,8 @@ from ..model.estimates import NO_ESTIMATES
 from ..model.fit import Fit, estimates_of, required
 from ..model.notes import Note
 from ..model.protocols import NewData, Prediction, Refitter
-from ..model.spec import Form, Zeros
-from ..model.terms import Column, Term
+from ..model.spec import Form, Likelihood
+from ..model.terms import Column, Role, Term
 from ..refit.resampling import resampler
 from .ambiguity import Meaning, ambiguities, offset_digest
 from .blocks import Block, Contrast, Holdings, combinations, delta_variance, inflation_factors
@@ -227,8 +227,10 @@ class ModelSet:
 
 def _formula(fit: Fit) -> str:
     """The whole model, of which the label may lack a zero part or random effects."""
-    partial = fit.spec.zeros is Zeros.INFLATED or fit.spec.form is Form.MIXED
-    if not (partial and fit.submodels and fit.estimates):
+    if not (fit.submodels and fit.spec.likelihood is not Likelihood.PENALISED and fit.estimates):
+        return fit.label
+    roles = {column.term.equation.role for column in fit.estimates.columns}
+    if fit.spec.form is not Form.MIXED and roles.isdisjoint((Role.ZERO, Role.DISPERSION)):
         return fit.label
     return fit.submodels.formula(np.ones(len(fit.estimates.columns), bool))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,7 @@ from ..model.spec import Form
 from ..render.result import Result
 from ..render.words import joined, quoted
 from .models import ModelSet
-
-if TYPE_CHECKING:
-    from .table import SelectionTable
+from .ranking import Ranked
 
 NULL = "Null"
 
@@ -26,7 +24,7 @@ NULL = "Null"
 class Labelled(Result):
     """A result with labels: those of its ranking or its parent table, then those of `style`."""
 
-    parent: SelectionTable  # where there is one
+    parent: Ranked  # where there is one
 
     @property
     def labels(self) -> Labels:
@@ -99,7 +97,7 @@ class ModelNames:
         self.models, self.labels = models, labels
 
     @classmethod
-    def of(cls, table: SelectionTable, labels: Labels | None = None) -> ModelNames:
+    def of(cls, table: Ranked, labels: Labels | None = None) -> ModelNames:
         return cls(table.ranking.models, table.labels if labels is None else labels)
 
     @cached_property

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,7 @@ from ..render.words import counted, figure, joined, percent, sentence, spelt
 from .facts import FAILURE_CAUSES, Cut, Rule, Weighting
 from .naming import ModelNames
 from .phrases import random_effects, spoken
-
-if TYPE_CHECKING:
-    from .table import Ranking, SelectionTable
+from .ranking import Ranked, Ranking
 
 HIGH_C_HAT = 4  # Burnham and Anderson's (2002) sign of a structural lack of fit
 MOST_TWINS = 5
@@ -71,7 +68,7 @@ def note(code: Wording, *values: object) -> Note:
     return Note(code, values)
 
 
-def table_notes(table: SelectionTable, labels: Labels) -> list[Note]:
+def table_notes(table: Ranked, labels: Labels) -> list[Note]:
     """Everything that goes under a selection table."""
     ranking, names = table.ranking, ModelNames.of(table, labels)
     found = [note(TableNote.SIZE, sample_size(ranking))] if "n" in ranking.scores else []
@@ -142,7 +139,7 @@ def scoring_notes(ranking: Ranking) -> Iterator[Note]:
         yield note(TableNote[ranking.weighting.name])
 
 
-def jacobian_notes(table: SelectionTable, labels: Labels) -> Iterator[Note]:
+def jacobian_notes(table: Ranked, labels: Labels) -> Iterator[Note]:
     comparison, users = table.ranking.models.comparison, defaultdict(list)
     if not comparison.transforms:
         return
@@ -153,7 +150,7 @@ def jacobian_notes(table: SelectionTable, labels: Labels) -> Iterator[Note]:
         yield note(TableNote.JACOBIAN, subject, transform, spoken(labels, comparison.base))
 
 
-def cautions(table: SelectionTable, labels: Labels) -> Iterator[Note]:
+def cautions(table: Ranked, labels: Labels) -> Iterator[Note]:
     """What changes the reading of a table, and so of everything that is made from it."""
     ranking, names = table.ranking, ModelNames.of(table, labels)
     if ranking.excess:
@@ -177,7 +174,7 @@ def cautions(table: SelectionTable, labels: Labels) -> Iterator[Note]:
         yield note(TableNote.UNCHECKED)
 
 
-def fit_notes(table: SelectionTable, labels: Labels) -> Iterator[Note]:
+def fit_notes(table: Ranked, labels: Labels) -> Iterator[Note]:
     """The notes on the table's models, each once."""
     names = ModelNames.of(table, labels)
     for own, positions in table.model_notes().items():
@@ -196,7 +193,7 @@ def _each(names: ModelNames, positions: np.ndarray) -> str:
     return f"each of {subject}" if len(positions) > 1 else subject
 
 
-def basis_note(table: SelectionTable) -> Note:
+def basis_note(table: Ranked) -> Note:
     """Which models, and which weights, a result rests on."""
     ranking = table.ranking
     cuts = [rule_clause(rule, ranking) for rule in cuts_of(table)]
@@ -216,7 +213,7 @@ def weight_name(ranking: Ranking) -> str:
     return ranking.criterion.weight if own else f"{ranking.weighting.value} weight"
 
 
-def cuts_of(table: SelectionTable) -> list[Rule]:
+def cuts_of(table: Ranked) -> list[Rule]:
     return [rule for rule in table.rules if rule.kind is not Cut.ORDINAL]
 
 
@@ -238,7 +235,7 @@ def rule_clause(rule: Rule, ranking: Ranking) -> str:
     return "ranked highest" if rule.kind is Cut.HEAD else "chosen by name"
 
 
-def _rule_notes(table: SelectionTable) -> Iterator[Note]:
+def _rule_notes(table: Ranked) -> Iterator[Note]:
     cuts = cuts_of(table)
     if len(cuts) < len(table.rules):
         yield note(TableNote.CLASSES)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..errors import IncomparableModelsError, UnsupportedModelError
@@ -16,9 +14,7 @@ from ..refit.leave_one_out import leverages, linear_model
 from ..refit.resampling import resampler, resamples, seed_of
 from .bayesian import score_posteriors
 from .facts import Resampled, Scoring
-
-if TYPE_CHECKING:
-    from .table import Ranking
+from .ranking import Ranking
 
 # Eigenvalues of an information matrix with a unit diagonal.
 INDEFINITE = -1e-6  # below what numerical derivatives can give at a maximum

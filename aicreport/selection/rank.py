@@ -24,7 +24,7 @@ from ..model.labels import Labels, LabelsLike
 from ..model.spec import Likelihood, Spec
 from .adjustments import adjusted
 from .candidates import Models, gather
-from .columns import Extras, checked_extras
+from .columns import checked_extras
 from .comparability import compare
 from .criteria import Criterion, Formula, for_series, inflation_of, resolve
 from .duplicates import duplicates
@@ -32,7 +32,8 @@ from .facts import Search, Weighting
 from .grouped import for_each_group
 from .models import ModelSet
 from .penalties import estimate, row_counts
-from .table import Ranking, SelectionTable
+from .ranking import Extras, Ranking
+from .table import SelectionTable
 from .weights import optimal_weights
 
 MOST_RERANKED = 500

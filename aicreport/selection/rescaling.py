@@ -21,7 +21,7 @@ class Change(NamedTuple):
     second: int
 
 
-class Form(NamedTuple):
+class ResponseForm(NamedTuple):
     """A column, and the first model that has it."""
 
     column: Column
@@ -29,13 +29,13 @@ class Form(NamedTuple):
 
 
 def changed_predictor(fits: Sequence[Fit]) -> Change | None:
-    seen: dict[Hashable, Form] = {}
+    seen: dict[Hashable, ResponseForm] = {}
     for at, fit in enumerate(fits):
         for column in fit.estimates.columns if fit.estimates and not fit.spec.serial else ():
             if column.values is None or column.anonymous:
                 continue
             if (first := seen.get(key := (column.key, len(column.values)))) is None:
-                seen[key] = Form(column, at)
+                seen[key] = ResponseForm(column, at)
             elif column.differs_from(first.column):
                 return Change(column.name, first.holder, at)
     forms = defaultdict(list)
@@ -47,7 +47,7 @@ def changed_predictor(fits: Sequence[Fit]) -> Change | None:
     return next(filter(None, changes), None)
 
 
-def _between_forms(name: str, forms: list[Form], fits: Sequence[Fit]) -> Change | None:
+def _between_forms(name: str, forms: list[ResponseForm], fits: Sequence[Fit]) -> Change | None:
     """Whether one set of values gives some forms, such as x and log(x), but not all."""
     if len({form.holder for form in forms}) == 1:
         return None

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,7 @@ from ..render.cells import decimals, write_cells
 from ..render.table import Field, Under
 from ..render.words import capital
 from .naming import ModelNames
-
-if TYPE_CHECKING:
-    from .table import SelectionTable
+from .ranking import Ranked
 
 MANY_TERMS = 6  # with more, the table gives up a digit, the intercept and the cumulative weight
 SAMPLE = 50  # rows that settle a column's decimals
@@ -25,7 +22,7 @@ SAMPLE = 50  # rows that settle a column's decimals
 
 @dataclass(eq=False)
 class TermColumns:
-    table: SelectionTable
+    table: Ranked
     names: ModelNames
     intercept: str = ""  # its key
 

@@ -15,7 +15,8 @@ from .candidates import require_names
 from .comparability import Comparison
 from .criteria import AKAIKE, CRITERIA, QUASI, Criterion
 from .models import ModelSet
-from .table import Ranking, SelectionTable
+from .ranking import Ranking
+from .table import SelectionTable
 
 # Log densities, for which higher is better, and what minus twice each is called.
 LOG_DENSITIES = {"elpdloo": "LOO", "elpdwaic": "WAIC", "elpd": "IC", "elpdkfold": "K-fold IC"}

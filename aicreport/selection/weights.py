@@ -15,7 +15,7 @@ from .facts import Weighting
 from .rows import response_of
 
 if TYPE_CHECKING:
-    from .table import Ranking
+    from .ranking import Ranking
 
 MOST_MODELS = 5_000
 NO_WEIGHT = 1e-9  # what an optimiser leaves of a weight of zero

@@ -95,7 +95,7 @@ def test_the_second_level_is_modelled(levels, options):
         ({"low": BIRTHS.race}, "binomial", "'low' holds 'black', 'other', 'white', but a binary"),
         ({"low": BIRTHS.race}, "ordinal", "order of 'black'.* is not known"),
         ({"low": BIRTHS.race}, "gaussian", "'low' holds 'black'.*not numbers"),
-        ({}, "beta", "'low' holds 0"),
+        ({}, "beta", "'low' holds '0'"),
         (
             {"lwt": BIRTHS.lwt.astype(object).mask(BIRTHS.index == 7, "?")},
             None,

@@ -147,7 +147,7 @@ def test_family_and_zero_part_by_model_name():
         ({"reml": True}, "is for formulas with random effects"),
         ({"weights": np.arange(189) - 1}, "weights= holds '-1'"),
         ({"exposure": "ptl", "family": "poisson"}, "exposure= holds '0'"),
-        ({"zi": "~ 1"}, "needs family='poisson'"),
+        ({"zi": "~ 1"}, "a Gaussian model has no zero part"),
         ({"standardise": "z"}, "Unknown standardise"),
         ({"by": "Race"}, "Did you mean 'race'"),
     ],
@@ -229,10 +229,9 @@ def test_gammas_inverse_link_is_fitted_where_plain_scoring_leaves_its_range():
 
 
 def test_zi_is_never_taken_for_a_beta_models_precision(births):
-    with pytest.raises(ar.AicReportError, match="a zero part"):
-        fit("bwt / 6000 ~ smoke", births, family="beta", zi="~ lwt")
-    precise = ar.as_fit(fit("bwt / 6000 ~ smoke | lwt", births, family="beta"))
-    assert (precise.k, precise.origin.zero_formula) == (4, "")
+    assert "dispersion_lwt" in fit("bwt / 6000 ~ smoke | lwt", births, family="beta").params
+    zeros = fit("bwt * (1 - ui) / 6000 ~ smoke", births, family="beta", zi="~ lwt")
+    assert "inflate_lwt" in zeros.params and zeros.df_modelwc == 5
     # Zeros and positive values are fitted apart, so the log-likelihoods add up.
     formula = "bwt * (1 - ui) / 6000 ~ smoke + (1 | race)"
     inflated = ar.as_fit(fit(formula, births, family="beta", zi="~ 1")).loglik

@@ -210,7 +210,7 @@ def test_the_bootstrap_draws_the_outermost_groups_and_refuses_crossed_ones():
         ("h ~ x + (1 | h)", {}, "exactly"),
         ("I(1 * (x > 0)) ~ x + (1 | g)", {"family": "binomial"}, "separat"),
         ("n ~ x + (1 | g)", {"family": "poisson", "reml": True}, "reml|REML"),
-        ("h ~ x + (1 | g)", {"family": "ordinal"}, "cannot have random effects"),
+        ("h ~ x + (1 | g)", {"family": "multinomial"}, "cannot have random effects"),
     ],
 )
 def test_bad_input_is_refused_with_the_cause(formula, options, message):

@@ -1,15 +1,15 @@
 """The mixed likelihoods against their definitions, written with whole matrices."""
 
+import densities
 import numpy as np
 import pytest
 from scipy import linalg, optimize, stats
 
-from aicreport.kernels import densities, links
+from aicreport.kernels import links
 from aicreport.kernels.maximise import maximise
 from aicreport.kernels.mixed import coupling
-from aicreport.kernels.mixed.approximation import Approximation
 from aicreport.kernels.mixed.gaussian import GaussianMixed, design_log_det
-from aicreport.kernels.mixed.laplace import LaplaceMixed
+from aicreport.kernels.mixed.laplace import Approximation, LaplaceMixed
 from aicreport.kernels.mixed.structure import RandomStructure
 from aicreport.kernels.mixed.terms import RandomTerm
 from aicreport.kernels.objective import Equation
@@ -99,10 +99,10 @@ def test_the_laplace_approximation_is_that_of_the_joint_density(name):
     ("density", "y", "n_equations"),
     [
         (densities.Binomial(links.CLOGLOG), np.minimum(COUNTS, 1), 1),
-        (densities.NegativeBinomial(1), COUNTS, 1),
+        (densities.NegativeBinomial(links.LOG, 1), COUNTS, 1),
         (densities.Gamma(), np.exp(NORMAL), 1),
         (densities.Beta(), stats.norm.cdf(NORMAL - 1), 1),
-        (densities.ZeroInflated(densities.NegativeBinomial(2)), COUNTS, 2),
+        (densities.ZeroInflated(densities.NegativeBinomial(links.LOG, 2)), COUNTS, 2),
     ],
 )
 def test_each_family_has_an_exact_score(density, y, n_equations, tempered):

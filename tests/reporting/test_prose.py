@@ -41,7 +41,8 @@ def test_methods_state_what_was_done(cement, data):
     text = ar.methods_text(cement)
     for fact in ("eight linear regression models", "AICc", "13 observations", "residual variance"):
         assert fact in text
-    assert f"statsmodels {statsmodels.__version__}" in text and "ĉ" not in text
+    assert "statsmodels" not in text and "ĉ" not in text
+    assert f"statsmodels {statsmodels.__version__}" in ar.methods_text([ZOO["mixed"](data)])
     assert "number of events" in ar.methods_text([ZOO["cox_efron"](data)])
     assert "REML" in ar.methods_text([ZOO["mixed_reml"](data)])
     assert "set to n = 20" in ar.methods_text(ar.aictab([ZOO["mixed"](data)], nobs=20))

@@ -8,20 +8,21 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from ... import families
+from ...design.design import Design
 from ...kernels import Array
-from ...kernels.objective import Equation
-from ...kernels.survival import Cox
 from ...model.estimates import Estimates
 from ...model.fit import Fit, lacks
 from ...model.notes import NOTABLE_GAIN
-from ...model.protocols import NewData, Predictor, Structure
+from ...model.protocols import NewData, Structure
 from ...model.response import Extra, Response, codes_of
+from ...model.settings import Source
+from ...model.spec import Form, Likelihood, Link, Spec
+from ...refit.robust import cox_options
+from ...regression.data import ModelData, Submodel, ties_of
+from ...regression.regression import Regression
 from ...tables import as_pandas
-from ..cox import SurvivalPredictor, cox_objective, cox_spec
 from ..facts import counted, other_data
-from ..formulas.design import Design
-from ..regression import Regression
-from ..statsmodels.robust import robust_covariance
 from .reading import (
     SOFTWARE,
     columns_without_values,
@@ -30,6 +31,7 @@ from .reading import (
     in_order,
     label_of,
     response_from,
+    settings_of,
     strata_names,
     strata_of,
 )
@@ -40,7 +42,8 @@ SAME_LOGLIK = 1e-6  # relative; lifelines reports the value from before its last
 
 def read(result: Any) -> Fit:
     response, columns = _kept_response(result), columns_without_values(result, "beta_")
-    spec, extras = cox_spec(response, efron=True), response.extras
+    ties, extras = ties_of(response, efron=True), response.extras
+    spec = Spec(families.COX, Link.LOG_HAZARD, Form.REGRESSION, Likelihood.PARTIAL, ties=ties)
     if Extra.FREQUENCIES in extras:
         # lifelines breaks ties among weighted rows, and not among the rows that they stand for.
         response = replace(response, extras={**extras, Extra.WEIGHTS: response.counts})
@@ -59,6 +62,7 @@ def read(result: Any) -> Fit:
         predictor=_WithoutData(),
         refitter=_WithoutData().refuse,
         structure=Structure(),
+        settings=settings_of(result, response),
     )
 
 
@@ -91,7 +95,6 @@ class _WithoutData:
 
 class WithData(Regression):
     kind, software = KIND, SOFTWARE
-    objective: Cox
 
     def __init__(self, result: Any, data: Any) -> None:
         frame, self.strata = as_pandas(data).copy(), strata_names(result)
@@ -104,17 +107,15 @@ class WithData(Regression):
         self.design = Design(
             matrix.to_numpy(dtype=float), matrix.columns, formula_spec(result, "beta_"), frame
         )
-        self.spec = cox_spec(self.response, efron=True)
-        self.objective = cox_objective(self.response, Equation(self.design.matrix), efron=True)
-        self._require_same_data(result)
         cluster = getattr(result, "cluster_col", None)
+        named = {Extra.STRATA: self.strata, Extra.CLUSTERS: [cluster] if cluster else []}
+        sources = {extra: Source(tuple(names)) for extra, names in named.items()}
+        mean = Submodel(self.design, Link.LOG_HAZARD)
+        self.data = ModelData(self.response, families.COX, mean, sources=sources)
+        self._require_same_data(result)
         if cluster or result.robust:
-            groups = codes_of(frame[cluster]) if cluster else np.arange(len(frame))
-            options = {
-                "cov_type": "cluster",
-                "cov_kwds": {"groups": groups, "use_correction": False},
-            }
-            self.covariance = robust_covariance(options, self.response.counts, None)
+            robust = {"groups": codes_of(frame[cluster])} if cluster else {"cov_type": "HC0"}
+            self.options = cox_options(robust, len(frame))
 
     def _response(self, result: Any, frame: pd.DataFrame) -> Response:
         def column(*options: str) -> Any:
@@ -145,11 +146,3 @@ class WithData(Regression):
 
     def read(self) -> Fit:
         return self.fit(self.start)
-
-    def nobs(self) -> float:
-        return _events(self.response)
-
-    def predictor(self) -> Predictor:
-        return SurvivalPredictor(
-            self.linear_predictor(), self.objective, self.response, self.strata
-        )

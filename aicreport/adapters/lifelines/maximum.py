@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from ...errors import FailedFitError
 from ...kernels import Array
 from ...kernels.climbing import CURVE_STEP, Loglik, curvature, height, highest
+from ...kernels.differences import slopes_along
 from ...model.estimates import inverse_root, root_of
 from ...model.notes import NOTABLE_GAIN
 from ...model.response import Extra, Response
@@ -75,9 +77,8 @@ def _exponential(response: Response) -> tuple[float, float]:
 
 def _rise(loglik: Loglik, at: Maximum) -> float:
     """What a Newton step would gain; NaN where the covariance is not one."""
-    steps = CURVE_STEP * at.root.T
-    changes = [height(loglik, at.parameters + s) - height(loglik, at.parameters - s) for s in steps]
-    return float(np.sum(np.square(changes))) / (2 * CURVE_STEP) ** 2 / 2
+    slopes = slopes_along(partial(height, loglik), at.parameters, at.root.T, CURVE_STEP)
+    return float(slopes @ slopes) / 2
 
 
 def _spline_starts(parameters: pd.Series, rate: float) -> list[Array]:

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ... import families
 from ...model.estimates import NO_ESTIMATES, Estimates
 from ...model.fit import Fit
 from ...model.protocols import Structure
 from ...model.response import Extra, Response
-from ...model.spec import Family, Form, Likelihood, Link, Measure, Spec
+from ...model.spec import Form, Likelihood, Link, Measure, Spec
 from ...model.terms import Column, Part, Role
 from ..facts import counted, shortfall_notes
 from .maximum import Maximum, maximum
@@ -25,6 +26,7 @@ from .reading import (
     main_parameter,
     parameters_of,
     response_from,
+    settings_of,
     strata_names,
 )
 
@@ -67,13 +69,14 @@ def read(result: Any, data: Any = None) -> Fit:
         kind=kind,
         label=label_of(list(estimates.columns)) if estimates.columns else kind,
         spec=Spec(
-            Family.OTHER, link, Form.REGRESSION, Likelihood.FULL,
+            families.OTHER, link, Form.REGRESSION, Likelihood.FULL,
             Measure.UNKNOWN if Extra.CENSORING in response.extras else Measure.DENSITY,
             variant=(name,) if link is Link.OTHER else (),
         ),
         response=response,
         software=SOFTWARE,
         estimates=estimates,
+        settings=settings_of(result, response),
         structure=Structure(tuple(strata_names(result)), frozenset(others)),
     )  # fmt: skip
 

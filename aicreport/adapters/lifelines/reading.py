@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...design.terms import columns_of, engine_terms
 from ...kernels import Array
 from ...kernels.climbing import Loglik
 from ...model.response import Extra, Response
+from ...model.settings import Settings, Source
 from ...model.terms import Column, Term
-from ..formulas.terms import columns_of, engine_terms
 
 SOFTWARE = "lifelines"
 CENSORINGS = {"right": 1, "left": 2, "interval": 3}
@@ -147,3 +148,10 @@ def likelihood_of(result: Any, frame: pd.DataFrame | None) -> Loglik:
         return weights.sum() * mean(parts, times, events, weights, entry, designs)
 
     return loglik
+
+
+def settings_of(result: Any, response: Response) -> Settings:
+    sources = dict.fromkeys(response.extras, Source())
+    if names := strata_names(result):
+        sources[Extra.STRATA] = Source(tuple(names))
+    return Settings(sources)

@@ -8,20 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from ...design.accidents import refuse_misread
+from ...design.design import Design
+from ...design.newdata import numeric_column
 from ...errors import AicReportError, FailedFitError, listing
 from ...kernels import Array
 from ...model.estimates import Estimates, root_of
 from ...model.fit import Fit
 from ...model.names import column_named
-from ...model.protocols import NewData, Predictor
+from ...model.protocols import NewData
 from ...model.spec import Form
 from ...model.terms import Column
-from ..formulas.accidents import refuse_misread
-from ..formulas.design import Design
-from ..formulas.newdata import numeric_column
-from ..prediction import RegressionPredictor, Shifts
+from .exponential import at_coefficients
 from .glm import Generalised
-from .penalised import at_coefficients
 from .reading import frame_of, opened, reported_convergence
 
 NO_COEFFICIENT = "a smooth has no single coefficient"
@@ -40,7 +39,7 @@ def read(result: Any) -> Fit:
         columns,
         parameters,
         np.pad(root_of(np.asarray(inner.cov_params())), (0, glm.n_extra)),
-        offset=reader.shift(),
+        offset=reader.data.mean.offset,
         excluded={column.key: NO_COEFFICIENT for column in columns[inner.model.k_exog_linear :]},
     )
     return Fit(
@@ -48,28 +47,25 @@ def read(result: Any) -> Fit:
         k=sum(parts.values()),
         k_parts={part: count for part, count in parts.items() if count},
         estimates=estimates,
+        observations=lambda: reader.observations(parameters),
         **reader.facts(submodels=None, rows=None, residuals=None, statistics=None, structure=None),
     )
 
 
 class Additive(Generalised):
+    identified = True  # its penalty settles any collinear columns
+
     def prepare(self) -> None:
         super().prepare()
-        self.spec, self.kind = replace(self.spec, form=Form.ADDITIVE), "generalised additive"
+        self.spec, self.kind = replace(self.data.spec, form=Form.ADDITIVE), "generalised additive"
 
     @cached_property
-    def design(self) -> Design:  # type: ignore[override]
+    def design(self) -> Design:
         return SmoothDesign(self.kept(self.model.exog), self.model)
 
     def label(self) -> str:
         terms = (column.term.code for column in self.design.columns if not column.is_intercept)
         return " + ".join(dict.fromkeys(terms))
-
-    def predictor(self) -> Predictor:
-        shifts = Shifts(self.shifts(), self.response)
-        return RegressionPredictor(
-            lambda: self.objective, {"": self.design}, shifts, self.spec, self.link, False
-        )
 
 
 class SmoothDesign(Design):

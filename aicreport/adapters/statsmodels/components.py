@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ...design.design import Design
 from ...errors import loosely
 from ...kernels import Array
 from ...kernels.mixed.structure import is_nested
 from ...kernels.mixed.terms import FIXED, RandomTerm, numbered
 from ...model.response import codes_of
-from ..formulas.design import Design
-from ..mixed.effects import NamedTerm
+from ...regression.effects import NamedTerm
 from .reading import frame_of
 
 
@@ -21,7 +21,7 @@ def random_terms(model: Any, groups: Array, free: Any, held: Any) -> list[NamedT
     held = held if hasattr(held, "cov_re") else None
     name = _group_name(model)
     named = [_correlated(model, groups, name, free, held)] if model.k_re else []
-    components = [Component(model, at, groups) for at in range(model.k_vc)]
+    components = [VarianceComponent(model, at, groups) for at in range(model.k_vc)]
     finest = max(components, key=lambda each: each.n_cells, default=None)
     for at, component in enumerate(components):
         estimated = free is None or free.vcomp[at]
@@ -74,7 +74,7 @@ def _cholesky(covariance: Array) -> Array:
         return np.diag(np.sqrt(np.diag(covariance)))
 
 
-class Component:
+class VarianceComponent:
     """Independent effects with one variance, whose columns can differ from group to group."""
 
     def __init__(self, model: Any, at: int, groups: Array) -> None:

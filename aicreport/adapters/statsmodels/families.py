@@ -8,33 +8,38 @@ import numpy as np
 from statsmodels.genmod import families as theirs
 from statsmodels.genmod.families import links as their_links
 
+from ... import families
 from ...errors import UnsupportedModelError
-from ...kernels import Array, families, links
+from ...kernels import Array, links
 from ...model.response import is_whole
 from ...model.spec import Family, Link
 
-_LINKS = {
-    their_links.Log: (Link.LOG, links.LOG),
-    their_links.Logit: (Link.LOGIT, links.LOGIT),
-    their_links.Probit: (Link.PROBIT, links.PROBIT),
-    their_links.CLogLog: (Link.CLOGLOG, links.CLOGLOG),
-    their_links.LogLog: (Link.LOGLOG, links.LOGLOG),
-    their_links.Cauchy: (Link.CAUCHIT, links.CAUCHIT),
+LINK_CLASSES = {
+    Link.IDENTITY: their_links.Identity,
+    Link.LOG: their_links.Log,
+    Link.LOGIT: their_links.Logit,
+    Link.PROBIT: their_links.Probit,
+    Link.CLOGLOG: their_links.CLogLog,
+    Link.LOGLOG: their_links.LogLog,
+    Link.CAUCHIT: their_links.Cauchy,
+    Link.INVERSE: their_links.InversePower,
+    Link.INVERSE_SQUARE: their_links.InverseSquared,
+    Link.SQUARE_ROOT: their_links.Sqrt,
 }
-_POWERS = {1: Link.IDENTITY, -1: Link.INVERSE, 0.5: Link.SQUARE_ROOT, -2: Link.INVERSE_SQUARE}
-_DISTRIBUTIONS = {
-    "norm": their_links.Probit,
-    "logistic": their_links.Logit,
-    "cauchy": their_links.Cauchy,
-    "gumbel_l": their_links.CLogLog,
-    "gumbel_r": their_links.LogLog,
+# SciPy's distributions whose cumulative functions are the inverses of links.
+LATENT_DISTRIBUTIONS = {
+    Link.PROBIT: "norm",
+    Link.LOGIT: "logistic",
+    Link.CAUCHIT: "cauchy",
+    Link.CLOGLOG: "gumbel_l",
+    Link.LOGLOG: "gumbel_r",
 }
-_FAMILIES = {
-    theirs.Gaussian: (Family.GAUSSIAN, families.Gaussian),
-    theirs.Poisson: (Family.POISSON, families.Poisson),
-    theirs.Binomial: (Family.BINOMIAL, families.Binomial),
-    theirs.Gamma: (Family.GAMMA, families.Gamma),
-    theirs.InverseGaussian: (Family.INVERSE_GAUSSIAN, families.InverseGaussian),
+FAMILY_CLASSES = {
+    families.GAUSSIAN: theirs.Gaussian,
+    families.POISSON: theirs.Poisson,
+    families.BINOMIAL: theirs.Binomial,
+    families.GAMMA: theirs.Gamma,
+    families.INVERSE_GAUSSIAN: theirs.InverseGaussian,
 }
 _TWEEDIE_LIMITS = {0: theirs.Gaussian, 2: theirs.Gamma, 3: theirs.InverseGaussian}
 
@@ -43,6 +48,10 @@ class ReadLink(NamedTuple):
     kind: Link
     function: links.LinkFunction
     name: str
+
+    @classmethod
+    def of(cls, kind: Link) -> ReadLink:
+        return cls(kind, links.FUNCTIONS[kind], kind.value)
 
     @property
     def variant(self) -> tuple[object, ...]:
@@ -54,35 +63,36 @@ def link_of(link: Any) -> ReadLink:
     cls = type(link)
     if cls.__module__ == their_links.__name__:
         if isinstance(link, their_links.Power):
-            kind = _POWERS.get(link.power, Link.OTHER)
-            function = links.IDENTITY if kind is Link.IDENTITY else links.Power(link.power)
-            return ReadLink(
-                kind, function, f"power {link.power:g}" if kind is Link.OTHER else kind.value
-            )
+            function = links.Power(link.power)
+            kinds = (ReadLink.of(k) for k, known in links.FUNCTIONS.items() if known == function)
+            return next(kinds, ReadLink(Link.OTHER, function, f"power {link.power:g}"))
         if cls is their_links.CDFLink:
             return link_of_distribution(link.dbn)
         # The lower-case names are subclasses that change nothing.
-        if known := _LINKS.get(cls) or (cls.__name__.islower() and _LINKS.get(cls.__base__)):
-            return ReadLink(*known, known[0].value)
+        for kind, known in LINK_CLASSES.items():
+            if known is (cls.__base__ if cls.__name__.islower() else cls):
+                return ReadLink.of(kind)
     return ReadLink(Link.OTHER, link, cls.__name__.lower())
 
 
 def link_of_distribution(distribution: Any) -> ReadLink:
     """The link whose inverse is a SciPy distribution's CDF."""
     name = getattr(distribution, "name", None) or type(distribution).__name__
-    if name in _DISTRIBUTIONS:
-        return link_of(_DISTRIBUTIONS[name]())
+    for kind, known in LATENT_DISTRIBUTIONS.items():
+        if known == name:
+            return ReadLink.of(kind)
     return ReadLink(Link.OTHER, their_links.CDFLink(distribution), name)
 
 
-def family_of(family: Any) -> tuple[Family, families.Family]:
+def family_of(family: Any) -> tuple[Family, dict[str, float]]:
+    """With any of its parameters that statsmodels holds fixed."""
     cls = type(family)
     if cls is theirs.NegativeBinomial:
-        return Family.NEGATIVE_BINOMIAL, families.NegativeBinomial(family.alpha)
+        return families.NEGATIVE_BINOMIAL, {"alpha": float(family.alpha)}
     if cls is theirs.Tweedie:
         power = family.var_power
         if not family.eql and 1 < power < 2:
-            return Family.TWEEDIE, families.Tweedie(power)
+            return families.TWEEDIE, {"power": float(power)}
         if family.eql or power not in _TWEEDIE_LIMITS:
             raise UnsupportedModelError(
                 f"a Tweedie fit with var_power={power:g} and eql={family.eql} is a "
@@ -90,13 +100,12 @@ def family_of(family: Any) -> tuple[Family, families.Family]:
                 "family with c_hat= for QAICc."
             )
         cls = _TWEEDIE_LIMITS[power]
-    if cls not in _FAMILIES:
+    if cls not in FAMILY_CLASSES.values():
         raise UnsupportedModelError(
             f"its family, {cls.__name__}, is not one of statsmodels' own. Describe it as "
             "Fit(loglik=, k=, nobs=)."
         )
-    kind, make = _FAMILIES[cls]
-    return kind, make()
+    return next(ours for ours, known in FAMILY_CLASSES.items() if known is cls), {}
 
 
 def require_counts(values: Array) -> None:
@@ -109,11 +118,11 @@ def require_counts(values: Array) -> None:
 
 def require_in_range(family: Family, values: Array) -> None:
     """statsmodels fits a gamma model to zeros, at which the density has no logarithm."""
-    positive = family in (Family.GAMMA, Family.INVERSE_GAUSSIAN)
+    positive = family in (families.GAMMA, families.INVERSE_GAUSSIAN)
     least = values.min(initial=np.inf)
-    if (positive and least <= 0) or (family is Family.TWEEDIE and least < 0):
+    if (positive and least <= 0) or (family is families.TWEEDIE and least < 0):
         raise UnsupportedModelError(
-            f"its response holds {least:g}, which the {family.value} distribution cannot give. "
+            f"its response holds {least:g}, which the {family.name} distribution cannot give. "
             "Use a Tweedie family for amounts with zeros, or a Gaussian one."
         )
 

@@ -12,27 +12,31 @@ from typing import Any
 import numpy as np
 from statsmodels.genmod.generalized_estimating_equations import GEE
 
+from ... import families
+from ...design.accidents import refuse_misread
 from ...errors import FailedFitError
 from ...kernels import Array
-from ...kernels.climbing import quietly
 from ...kernels.least_squares import basis_of
 from ...model.estimates import Estimates, root_of
 from ...model.fit import Fit, lacks
 from ...model.protocols import QuasiLikelihood
 from ...model.response import Extra, Response, codes_of
+from ...model.settings import Settings
 from ...model.spec import Family, Form, Likelihood
+from ...quiet import quietly
 from ...refit.batched import Restriction
-from ..formulas.accidents import refuse_misread
 from .glm import Generalised
 from .private import unwrapped
 from .reader import Reader
 from .reading import opened
 
-SETTLED = 1e-4  # of a standard error. statsmodels' own test depends on the predictors' units.
+STEP_TOLERANCE = (
+    1e-4  # of a standard error. statsmodels' own test depends on the predictors' units.
+)
 MOST_STEPS = 500
 # For these families McCullagh and Nelder's forms, which R uses, differ from minus half the deviance
 # by a constant: a mean, and the quasi-likelihood of any row at that mean.
-REFERENCES = {Family.POISSON: (1.0, -1.0), Family.BINOMIAL: (0.5, math.log(0.5))}
+REFERENCES = {families.POISSON: (1.0, -1.0), families.BINOMIAL: (0.5, math.log(0.5))}
 
 
 class EstimatingEquations(Generalised):
@@ -47,10 +51,10 @@ class EstimatingEquations(Generalised):
 
     def prepare(self) -> None:
         super().prepare()
-        self.spec = replace(self.spec, form=Form.GEE, likelihood=Likelihood.QUASI)
-        self.kind, self.notes = f"{self.spec.family.value} GEE", ()
+        self.spec = replace(self.data.spec, form=Form.GEE, likelihood=Likelihood.QUASI)
+        self.kind = f"{self.family.name} GEE"
 
-    def observations(self, family: Family) -> tuple[Array, Array, Array]:
+    def informative_rows(self, family: Family) -> tuple[Array, Array, Array]:
         model, ones = self.model, np.ones(len(self.model.endog))
         if np.any(model.n_trials != 1):
             raise lacks(
@@ -63,10 +67,11 @@ class EstimatingEquations(Generalised):
         )
 
     @cached_property
-    def response(self) -> Response:  # type: ignore[override]
-        extras = {Extra.WEIGHTS: self.weights} if np.any(self.weights != 1) else {}
+    def response(self) -> Response:
+        weighted = not self.dispersed and np.any(self.weights != 1)
+        extras = {Extra.WEIGHTS: self.weights} if weighted else {}
         extras[Extra.GROUPS] = codes_of(self.model.groups)
-        return self.response_with(self.y, extras, categorical=self.spec.family is Family.BINOMIAL)
+        return self.response_with(self.y, extras, categorical=self.family is families.BINOMIAL)
 
     def fitted(self, start: Array | None = None) -> Any:
         options = {"maxiter": MOST_STEPS, **self.options, "start_params": start}
@@ -92,15 +97,17 @@ class EstimatingEquations(Generalised):
         if (constraint := self.model.constraint) is not None:
             self.restriction = Restriction(beta, constraint.lhs0)
             # statsmodels has added the constraint's own part to any offset.
-            glm = glm.with_equations([self.equation()._replace(offset=self._own_offset(beta))])
+            glm = glm.with_equations(
+                [self.data.mean.equation._replace(offset=self._own_offset(beta))]
+            )
         free = glm.design if self.restriction is None else glm.design @ self.restriction.free
         mean, level = REFERENCES.get(self.spec.family, (None, 0.0))
         constant = 0.0 if mean is None else glm.deviance(np.full(len(glm.y), mean)) / 2
         information = glm.working(glm.predictor(beta))[1]
         trace = float(np.sum((glm.design.T * information) @ glm.design * result.cov_robust))
-        scale = float(result.scale) if self.distribution.has_dispersion else 1.0
+        scale = float(result.scale) if self.dispersed else 1.0
         rank, covariance = basis_of(free).shape[1], np.array(result.cov_params())
-        offset = None if self.shift() is None else glm.offset
+        offset = None if self.data.mean.offset is None else glm.offset
         return Fit(
             loglik=float(constant + level * glm.weights.sum() - glm.deviance(glm.fitted(beta)) / 2),
             k=rank,
@@ -113,7 +120,7 @@ class EstimatingEquations(Generalised):
         )
 
     def _own_offset(self, beta: Array) -> Array | None:
-        if self.shift() is None:
+        if self.data.mean.offset is None:
             return None
         model, eta = self.model, np.empty(len(self.y))
         for label, (_, linear) in zip(model.group_labels, model.cached_means, strict=True):
@@ -122,6 +129,14 @@ class EstimatingEquations(Generalised):
 
     def label(self) -> str:
         return f"{super().label()}, {type(self.model.cov_struct).__name__.lower()}"
+
+    def named_values(self) -> dict[Extra, Array]:
+        return super().named_values() | {Extra.GROUPS: self.model.groups}
+
+    def settings(self) -> Settings:
+        structure = type(self.model.cov_struct).__name__.lower()
+        kind = self.options.get("cov_type", "robust")
+        return replace(super().settings(), covariance=kind, working_correlation=structure)
 
     def setting(self) -> Hashable:
         return type(self.model.cov_struct).__qualname__
@@ -139,7 +154,7 @@ class EstimatingEquations(Generalised):
             "cov_struct": copy.deepcopy(model.cov_struct, {id(model): None}),
         }
 
-    def refitted(self, start: Array | None) -> Fit:
+    def refitted(self, start: Array | None = None) -> Fit:
         result = self.fitted(None)  # another model's coefficients can be a very poor start
         fit = self.described(unwrapped(result))
         fit.result = result
@@ -153,4 +168,6 @@ def _has_settled(result: Any) -> bool:
     steps = result.fit_history["params"]
     if result.converged or len(steps) < 2 or len(steps[-1]) != len(result.params):
         return bool(result.converged)
-    return bool(np.all(np.abs(steps[-1] - steps[-2]) < SETTLED * np.diag(result.cov_naive) ** 0.5))
+    return bool(
+        np.all(np.abs(steps[-1] - steps[-2]) < STEP_TOLERANCE * np.diag(result.cov_naive) ** 0.5)
+    )

@@ -9,21 +9,23 @@ from typing import Any
 
 import numpy as np
 
+from ... import families
 from ...errors import FailedFitError
 from ...kernels import Array
-from ...kernels.climbing import climb, curvature, height, quietly
+from ...kernels.climbing import climb, curvature, height
+from ...kernels.differences import STEP, jacobian
 from ...kernels.objective import Solutions, with_the_rest
 from ...model.estimates import inverse_root, one_solution
 from ...model.fit import lacks
 from ...model.names import column_named
 from ...model.protocols import NewData, Prediction, Predictor, Refitter, Rows, Structure
 from ...model.response import is_whole
-from ...model.spec import Family, Form, Likelihood, Link, Measure, Spec
+from ...model.spec import Form, Likelihood, Link, Measure, Spec
 from ...model.terms import Column
+from ...quiet import quietly
 from ...refit.single import SingleRefitter
 from .reader import Reader
 
-STEP = 1e-4  # of each standard error, for numerical derivatives
 SAME_MODEL = 1e-8  # in log-likelihood, between a model and one rebuilt from its arrays
 
 
@@ -38,7 +40,7 @@ class Generic(Reader):
         measure = Measure.UNKNOWN if is_whole(self.response.values) else Measure.DENSITY
         own = (("class", type(self.model).__qualname__),)
         self.spec = Spec(
-            Family.OTHER, Link.OTHER, Form.REGRESSION, Likelihood.FULL, measure, variant=own
+            families.OTHER, Link.OTHER, Form.REGRESSION, Likelihood.FULL, measure, variant=own
         )
 
     def design_names(self, width: int) -> Sequence[str]:
@@ -119,6 +121,9 @@ class Generic(Reader):
     def rows(self) -> Rows | None:
         return BlackBox(self.model, self.found.root[0])
 
+    def observations(self, parameters: Array) -> None:
+        return None
+
     def residuals(self) -> None:
         return None
 
@@ -137,9 +142,7 @@ class Generic(Reader):
 
 def _jacobian(function: Callable[[Array], Array], point: Array, root: Array) -> Array:
     spread = np.linalg.norm(root, axis=1)
-    steps = STEP * np.where(spread > 0, spread, np.abs(point) + STEP)
-    differences = [function(point + step) - function(point - step) for step in np.diag(steps)]
-    return np.column_stack(differences) / (2 * steps)
+    return jacobian(function, point, np.where(spread > 0, spread, np.abs(point) + STEP))
 
 
 @dataclass(eq=False)

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from statsmodels.regression.linear_model import OLS
 
+from ... import families
 from ...kernels import Array
-from ...kernels.families import Gaussian
 from ...kernels.glm import Glm
 from ...kernels.least_squares import ROUNDING
-from ...kernels.links import IDENTITY
 from ...model.estimates import Estimates
 from ...model.fit import Fit, lacks
-from ...model.protocols import Refitter, Rows, Statistics
-from ...model.spec import Family, Form, Likelihood, Link, Measure, Spec
+from ...model.protocols import Observations, Refitter, Rows, Statistics
+from ...model.spec import Form, Likelihood, Link, Measure, Spec
 from ...model.terms import digest
-from ...refit.covariance import Covariance, Dispersion, Rescaled
+from ...regression.data import ModelData
 from .exponential import Exponential
+from .families import ReadLink
 from .reading import response_of
-from .robust import robust_covariance
 
 # Ratios of the design's singular values. statsmodels judges rank without scaling the columns.
 FULL_RANK = 1e-8  # above this, its coefficients are accurate
@@ -33,9 +33,9 @@ RIGHT_ANGLE = 1e-12  # the squared cosine between residuals and fit that roundin
 
 class Linear(Exponential):
     kind = "linear regression"
-    extra = "residual variance"
-    link = IDENTITY
-    spec = Spec(Family.GAUSSIAN, Link.IDENTITY, Form.REGRESSION, Likelihood.FULL, Measure.DENSITY)
+    link = ReadLink.of(Link.IDENTITY)
+    least_squares = True
+    spec = Spec(families.GAUSSIAN, Link.IDENTITY, Form.REGRESSION, Likelihood.FULL, Measure.DENSITY)
     weights: Array | None = None
     correlated = False
     whitening = 0.0  # the log-Jacobian from the response to its whitened form
@@ -57,19 +57,15 @@ class Linear(Exponential):
             self.weights = self.kept(weights)
             self.whitening = 0.5 * np.log(self.weights).sum()
 
-    @cached_property
-    def objective(self) -> Glm:  # type: ignore[override]
-        design, y = self.design.matrix, self.response.values
-        if self.correlated:
-            design, y = self.model.wexog, self.model.wendog
-        ones, constant = np.ones(len(y)), self.whitening if self.correlated else 0.0
-        weights = ones if self.weights is None else self.weights
-        return Glm(design, y, weights, ones, 0 * ones, Gaussian(), IDENTITY, constant=constant)
+    def model_data(self) -> ModelData:
+        return self.described_as(families.GAUSSIAN, precisions=self.weights)
 
     @cached_property
-    def covariance(self) -> Covariance | None:  # type: ignore[override]
-        robust = robust_covariance(self.options, self.response.counts, self.keep, True)
-        return robust or Rescaled(Dispersion.PEARSON)
+    def objective(self) -> Glm:  # type: ignore[override]
+        glm = super().objective
+        if not self.correlated:
+            return glm
+        return replace(glm, design=self.model.wexog, y=self.model.wendog, constant=self.whitening)
 
     def start(self, result: Any) -> Array:
         return result.params
@@ -94,6 +90,9 @@ class Linear(Exponential):
         rss, explained = float(residuals.dot(residuals)), float(fitted.dot(fitted))
         skewed = float(residuals.dot(fitted)) ** 2 > RIGHT_ANGLE * rss * explained
         return None if skewed or not rss > ROUNDING * explained else rss
+
+    def observations(self, parameters: Array) -> Observations | None:
+        return None if self.correlated else super().observations(parameters)
 
     def estimates_at(self, beta: Array, rss: float) -> Estimates:
         if self.options or self._conditioning() < SOUND_INVERSE:
@@ -163,6 +162,7 @@ class SettledFit(Fit):
             k_parts={"coefficients": len(beta), reader.extra: 1},
             estimates=lambda: reader.estimates_at(beta, rss),
             refitter=lambda: reader.refitter(beta),
+            observations=lambda: reader.observations(np.append(beta, math.log(rss / self.nobs))),
             **reader.facts(),
         )
         vars(self).update(vars(whole) | vars(self))

@@ -9,30 +9,32 @@ from typing import Any, Self
 
 import numpy as np
 
+from ... import families
 from ...errors import UnsupportedModelError
 from ...kernels import Array
-from ...kernels.links import IDENTITY
+from ...kernels.differences import slopes_along
 from ...kernels.mixed.gaussian import GaussianMixed
 from ...model.estimates import Estimates
-from ...model.fit import Fit
+from ...model.fit import Fit, estimates_of
+from ...model.notes import ModelNote
 from ...model.response import Response, codes_of
-from ...model.spec import Family, Form, Likelihood, Link, Measure, Spec
+from ...model.spec import Likelihood, Link
+from ...regression.data import ModelData
+from ...regression.effects import NamedTerm, structure_of
 from .. import NO_LIKELIHOOD
-from ..mixed.effects import NamedTerm
-from ..mixed.regression import MixedRegression
 from .components import random_terms
+from .families import ReadLink
 from .private import hold_loglik
 from .reader import Reader
+from .results import result_at
 
-STEP = 1e-4  # of a standard error, for the delta method
 
-
-class Mixed(MixedRegression, Reader):
+class Mixed(Reader):
     """statsmodels' own likelihood is infinite when a variance is zero, and follows whichever of ML
     and REML the model object was last fitted with."""
 
-    link = IDENTITY
-    covariance = None
+    link = ReadLink.of(Link.IDENTITY)
+    objective: GaussianMixed
 
     @classmethod
     def of(cls, result: Any) -> Self:
@@ -45,8 +47,6 @@ class Mixed(MixedRegression, Reader):
     def prepare(self) -> None:
         if any(self.options.get(name) is not None for name in ("cov_pen", "fe_pen")):
             raise UnsupportedModelError(NO_LIKELIHOOD[Likelihood.PENALISED])
-        likelihood = Likelihood.RESTRICTED if self.options.get("reml") else Likelihood.FULL
-        self.spec = Spec(Family.GAUSSIAN, Link.IDENTITY, Form.MIXED, likelihood, Measure.DENSITY)
         self.free = self.options.get("free")
         if self.free is not None and not np.all(self.free.fe_params):
             raise UnsupportedModelError(
@@ -59,16 +59,18 @@ class Mixed(MixedRegression, Reader):
         return codes_of(self.model.groups)
 
     @cached_property
-    def named(self) -> Sequence[NamedTerm]:  # type: ignore[override]
+    def named(self) -> Sequence[NamedTerm]:
         return random_terms(self.model, self.groups, self.free, self.options.get("start_params"))
 
-    @cached_property
-    def objective(self) -> GaussianMixed:  # type: ignore[override]
-        return self.linear_objective()
+    def model_data(self) -> ModelData:
+        restricted = bool(self.options.get("reml"))
+        return self.described_as(families.GAUSSIAN, random=self.named, restricted=restricted)
 
     @cached_property
-    def response(self) -> Response:  # type: ignore[override]
-        clusters = None if self.random_structure.crossed or not self.groups.any() else self.groups
+    def response(self) -> Response:
+        clusters = (
+            None if structure_of(self.named).crossed or not self.groups.any() else self.groups
+        )
         return self.response_with(self.kept(self.model.endog), clusters=clusters)
 
     def label(self) -> str:
@@ -90,7 +92,7 @@ class Mixed(MixedRegression, Reader):
 
     def _packed(self, parameters: Array) -> Array:
         """Rows of statsmodels' parameters, whose variances are relative to the residual one."""
-        pairs = self.random_structure.split(self.objective.variances(parameters))
+        pairs = self.data.structure.split(self.objective.variances(parameters))
         sizes = [len(each.design.names) for each in self.named]
         lower = [
             term.covariance(own)[:, *np.tril_indices(n)]
@@ -99,18 +101,22 @@ class Mixed(MixedRegression, Reader):
         return np.concatenate([parameters[:, : self.objective.width], *lower], axis=1)
 
     def theirs(self, estimates: Estimates) -> tuple[Array, Array]:
-        steps = STEP * estimates.root.T
-        moved = self._packed(estimates.parameters + steps) - self._packed(
-            estimates.parameters - steps
-        )
-        root, width = moved.T / (2 * STEP), self.objective.width
+        point, width = estimates.parameters, self.objective.width
+        root = slopes_along(lambda moved: self._packed(moved[None])[0], point, estimates.root.T)
         root[:width] = estimates.root[:width]
         return self._packed(estimates.parameters[None])[0], root @ root.T
 
-    def fitted(self, start: Array | None = None) -> Any:
-        result = super().fitted(start)
-        hold_loglik(result, self.read(result).loglik)
-        return result
+    def refitted(self, start: Array | None = None) -> Fit:
+        """statsmodels' own scale and log-likelihood are wrong where a covariance is singular."""
+        fit = self.fit(start)
+        fit.notes = tuple(note for note in fit.notes if note.code is not ModelNote.STOPPED_SHORT)
+        estimates = estimates_of(fit)
+        scale = float(np.exp(estimates.parameters[self.objective.width]))
+        fit.result = result_at(
+            self.model, *self.theirs(estimates), **{**self.options, "scale": scale}
+        )
+        hold_loglik(fit.result, fit.loglik)
+        return fit
 
     # Submodels
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...kernels import Array
+from ...quiet import own_filters
 
 
 def unwrapped(result: Any) -> Any:
@@ -24,7 +25,7 @@ def lagged_regression(model: Any) -> tuple[Array, Array]:
 def future_deterministics(model: Any, steps: int) -> Array:
     """The constant, trend and seasonal columns of an AutoReg or ARDL, after its last row."""
     process = copy.copy(model._deterministics)  # it caches what it is asked for
-    with warnings.catch_warnings():
+    with own_filters():
         warnings.simplefilter("ignore")  # about an index that it has to number
         return np.asarray(process.out_of_sample(steps), dtype=float).reshape(steps, -1)
 

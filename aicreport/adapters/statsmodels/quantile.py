@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from statsmodels.regression.quantile_regression import QuantReg
 
+from ... import families
 from ...kernels import Array
-from ...kernels.climbing import quietly
-from ...kernels.families import Gaussian
+from ...kernels.exponential import Gaussian
 from ...kernels.glm import Glm
 from ...kernels.least_squares import ALIASED, basis_of, lengths_of, null_directions
 from ...kernels.links import IDENTITY
@@ -21,22 +21,22 @@ from ...model.estimates import Estimates, one_solution, root_of
 from ...model.fit import lacks
 from ...model.notes import NOTABLE_GAIN
 from ...model.protocols import Refitter, Rows
-from ...model.spec import Family, Form, Likelihood, Link, Measure, Spec
+from ...model.spec import Form, Likelihood, Link, Measure, Spec
+from ...quiet import quietly
 from ...refit.single import SingleRefitter
 from .reader import Reader
 
 # statsmodels' tolerances are absolute, so they hold only for losses of about this size or more.
 ORDINARY_LOSS = 1e-2
-SETTLED = 3e-5  # of the mean loss: the last step's change in any fitted value
+FITTED_TOLERANCE = 3e-5  # of the mean loss: the last step's change in any fitted value
 NO_LOSS = 1e-9  # of the response's spread: an exact fit
 NEAR_ROWS = 10  # for each coefficient
 MOST_STEPS = 5000
 IN_NULL_SPACE = 1e-7
 
 
-class Quantile(Reader):
+class QuantileReader(Reader):
     extra = "scale parameter"
-    link = IDENTITY
     result: Any = None
 
     @classmethod
@@ -49,14 +49,14 @@ class Quantile(Reader):
         quantile = float(self.options.get("q", 0.5))
         self.kind = f"{quantile:g}-quantile regression"
         self.spec = Spec(
-            Family.ASYMMETRIC_LAPLACE, Link.IDENTITY, Form.REGRESSION, Likelihood.QUANTILE,
+            families.ASYMMETRIC_LAPLACE, Link.IDENTITY, Form.REGRESSION, Likelihood.QUANTILE,
             Measure.DENSITY, quantile=quantile,
         )  # fmt: skip
         kept = {k: v for k, v in self.options.items() if k in ("vcov", "kernel", "bandwidth")}
         self.losses = Losses(self.design.matrix, self.response.values, quantile, kept)
 
     @cached_property
-    def objective(self) -> Glm:  # type: ignore[override]
+    def objective(self) -> Glm:
         """It has the same mean and parameters, and serves only to predict."""
         ones = np.ones(len(self.response.values))
         return Glm(
@@ -85,7 +85,7 @@ class Quantile(Reader):
             return False
         if self.model.rank < design.shape[1] and self.model.rank != basis_of(design).shape[1]:
             return False
-        settled = np.abs(design @ (steps[-1] - steps[-2])).max() < SETTLED * loss
+        settled = np.abs(design @ (steps[-1] - steps[-2])).max() < FITTED_TOLERANCE * loss
         return settled or self.losses.most_gain(beta) < NOTABLE_GAIN
 
     def theirs(self, estimates: Estimates) -> tuple[Array, Array]:

@@ -11,25 +11,29 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ...design.accidents import refuse_misread
+from ...design.design import Design, right_side
 from ...errors import UnsupportedModelError
+from ...families import Family
 from ...kernels import Array
-from ...kernels.objective import Equation, with_the_rest
+from ...kernels.objective import with_the_rest
 from ...model.estimates import Estimates
 from ...model.fit import Fit, estimates_of
 from ...model.notes import ModelNote
 from ...model.pickling import Picklable
 from ...model.response import Extra, Response
+from ...model.settings import Source, source_of
 from ...model.spec import Likelihood
 from ...model.terms import Column
+from ...quiet import own_filters
 from ...refit.batched import BatchRefitter
-from ...refit.covariance import Covariance
+from ...refit.robust import Kept
+from ...regression.data import ModelData, Submodel
+from ...regression.regression import Regression
 from .. import NO_LIKELIHOOD
-from ..formulas.accidents import refuse_misread
-from ..formulas.design import Design
-from ..regression import Regression, right_side
-from .reading import SOFTWARE, Kept, frame_of, opened, response_of
-from .results import remember, remembered, result_at
-from .robust import covariance_options, robust_covariance
+from .families import ReadLink
+from .reading import SOFTWARE, covariance_options, frame_of, opened, response_of
+from .results import result_at
 
 LEAST_DISPERSION = 1e-11  # statsmodels' estimate may be zero or below, at the Poisson limit
 PENALISED_CLASSES = ("Regularized", "L1")  # how their names start, as they share no base
@@ -39,7 +43,7 @@ class Reader(Regression):
     """Reads a model, fitted or not. ``options`` are those of its ``fit`` that still matter."""
 
     software = SOFTWARE
-    keep: Kept = None
+    link: ReadLink
     logged: Sequence[int] = ()  # the parameters that we hold as logarithms
 
     def __init__(self, model: Any, options: Mapping[str, Any]) -> None:
@@ -48,7 +52,33 @@ class Reader(Regression):
         self.prepare()
 
     def prepare(self) -> None:
-        """Set the spec and whatever else depends on the model."""
+        """Set the link, and whatever else depends on the model."""
+
+    def model_data(self) -> ModelData:
+        """A model that has no family of ours sets its own spec and objective."""
+        mean = Submodel(self.design, self.spec.link, self.shifts())
+        return ModelData(self.response, self.spec.family, mean)
+
+    @cached_property
+    def data(self) -> ModelData:  # type: ignore[override]
+        return self.model_data()
+
+    def described_as(self, family: Family, **details: Any) -> ModelData:
+        link, random = self.link, details.pop("random", ())
+        mean = Submodel(self.design, link.kind, self.shifts(), random, custom_link=link.function)
+        variant = link.variant + details.pop("variant", ())
+        return ModelData(self.response, family, mean, variant=variant, **details)
+
+    @property
+    def link_name(self) -> str:
+        return self.link.name
+
+    def sources(self) -> Mapping[Extra, Source]:
+        typed = self.origin.sources if self.origin else {}
+        return {
+            extra: typed.get(extra) or source_of(self.response, extra, values)
+            for extra, values in self.named_values().items()
+        }
 
     @classmethod
     def options_of(cls, result: Any) -> Mapping[str, Any]:
@@ -66,25 +96,22 @@ class Reader(Regression):
     @classmethod
     def read(cls, result: Any) -> Fit:
         inner = opened(result)
-        if (known := remembered(inner)) is not None:
-            return known
         refuse_misread(inner.model)
         if type(inner).__name__.startswith(PENALISED_CLASSES):
             return cls.read_penalised(inner)
         reader = cls.of(inner)
         return reader.fit(reader.start(inner))
 
-    def fitted(self, start: Array | None = None) -> Any:
-        """The statsmodels result at the maximum."""
+    def refitted(self, start: Array | None = None) -> Fit:
+        """The maximum of an unfitted model, with a statsmodels result there."""
         fit = self.fit(start)
         fit.notes = tuple(note for note in fit.notes if note.code is not ModelNote.STOPPED_SHORT)
         refitter, estimates = fit.refitter, estimates_of(fit)
         if isinstance(refitter, BatchRefitter):  # statsmodels makes any other covariance from this
             estimates = replace(estimates, root=refitter.solution.root[0])
         rank = fit.k_parts.get("coefficients", 0)
-        result = result_at(self.model, *self.theirs(estimates), rank=rank, **self.options)
-        remember(result, fit)
-        return result
+        fit.result = result_at(self.model, *self.theirs(estimates), rank=rank, **self.options)
+        return fit
 
     # Parameters
 
@@ -107,14 +134,6 @@ class Reader(Regression):
         back = np.argsort(self.order(len(parameters)))
         return parameters[back], root[back] @ root[back].T
 
-    @cached_property
-    def covariance(self) -> Covariance | None:  # type: ignore[override]
-        return robust_covariance(self.options, self.response.counts, self.keep)
-
-    @property
-    def inflated(self) -> bool:  # type: ignore[override]
-        return "cov_type" in self.options
-
     # Data
 
     def kept(self, values: Any) -> Array:
@@ -122,7 +141,7 @@ class Reader(Regression):
         return values if self.keep is None else values[self.keep]
 
     @cached_property
-    def design(self) -> Design:  # type: ignore[override]
+    def design(self) -> Design:
         model, rows = self.model, len(self.model.endog)
         if model.exog is None or not np.size(model.exog):
             return Design(self.kept(np.empty((rows, 0))), [])
@@ -136,11 +155,8 @@ class Reader(Regression):
     def design_names(self, width: int) -> Sequence[str]:
         return self.model.data.xnames[:width]
 
-    def equation(self) -> Equation:
-        return Equation(self.design.matrix, self.shift())
-
     @cached_property
-    def response(self) -> Response:  # type: ignore[override]
+    def response(self) -> Response:
         return self.response_with(self.kept(self.model.endog))
 
     def response_with(
@@ -151,6 +167,7 @@ class Reader(Regression):
         return response_of(self.model, values, self.keep, extras=extras or {}, **details)
 
     def shifts(self) -> dict[str, Array]:
+        """The "offset" and the logged "exposure" of the fitted rows, where the model has them."""
         found = {name: getattr(self.model, name, None) for name in ("offset", "exposure")}
         return {
             name: self.kept(np.broadcast_to(values, len(self.model.endog)))
@@ -175,7 +192,7 @@ class Reader(Regression):
     def rebuilt(self, exog: pd.DataFrame, arguments: Mapping[str, Any]) -> Self | None:
         """The same kind of model on the kept rows; None if statsmodels cannot hold it."""
         try:
-            with warnings.catch_warnings():
+            with own_filters():
                 warnings.simplefilter("ignore")  # of what the user has been warned of already
                 model = type(self.model)(self.endog(), exog if exog.size else None, **arguments)
         except (ValueError, TypeError, AttributeError):
@@ -190,7 +207,7 @@ class Reader(Regression):
         return type(self)(model, kept_options(self.options, self.keep))
 
     def submodel(self, columns: Array, start: Array) -> Fit | None:
-        held, design = self.held_by_block(columns), self.design
+        held, design = self.held_by_submodel(columns), self.design
         own = [design.columns[at] for at in np.flatnonzero(held[0])]
         arguments = self.arguments(held)
         if design.spec is not None and own:
@@ -206,9 +223,7 @@ class Reader(Regression):
             self._share_frame(reader.model.data)
         self.describe_data(reader.model.data, held)
         if self.origin:
-            reader.model.origin = replace(
-                self.origin, formula=self.formula(columns), zero_formula=""
-            )
+            reader.model.origin = replace(self.origin, formula=self.formula(columns))
         reader = type(self)(reader.model, reader.options)  # which reads the model as it now is
         kept = with_the_rest(columns, len(start))
         return reader.refitted(start[kept])
@@ -226,15 +241,9 @@ class Reader(Regression):
         """Give a submodel's data the formulas of any other equations."""
 
     def regrouped(self, columns: Sequence[Column]) -> Fit | None:
-        whole = self.held_by_block(np.ones(len(self.columns), bool))
+        whole = self.held_by_submodel(np.ones(len(self.columns), bool))
         reader = self.rebuilt(self.frame_of(columns), self.arguments(whole))
         return reader.refitted(None) if reader else None
-
-    def refitted(self, start: Array | None) -> Fit:
-        result = self.fitted(start)
-        fit = self.read(result)
-        fit.result = result
-        return fit
 
     def frame_of(self, columns: Sequence[Column]) -> pd.DataFrame:
         rows = self.response.rows

@@ -12,11 +12,24 @@ import pandas as pd
 from ...errors import UnsupportedModelError
 from ...kernels import Array
 from ...model.response import Response
+from ...refit.robust import Kept
 from ...tables import as_pandas
 from .private import unwrapped
 
 SOFTWARE = "statsmodels"
-Kept = Array | slice | None  # the rows that carry information; None for all
+KEYWORDS = (
+    "groups", "time", "maxlags", "weights_func", "kernel", "use_correction", "scaling_factor",
+    "scale",
+)  # fmt: skip
+
+
+def covariance_options(result: Any) -> dict[str, Any]:
+    """The options of ``fit`` that gave a result its covariance."""
+    kind = getattr(result, "cov_type", "nonrobust")
+    if kind.lower() in ("nonrobust", "eim"):
+        return {}
+    given = {k: v for k, v in result.cov_kwds.items() if k in KEYWORDS and v is not None}
+    return {"cov_type": kind, "cov_kwds": given, "use_t": result.use_t}
 
 
 def opened(result: Any) -> Any:

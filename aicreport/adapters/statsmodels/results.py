@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import singledispatch
-from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 from statsmodels.discrete.conditional_models import ConditionalLogit
@@ -23,22 +21,7 @@ from ...kernels import Array
 from ...kernels.least_squares import basis_of
 from .private import mark_fitted, unwrapped
 
-if TYPE_CHECKING:
-    from ...model.fit import Fit
-
 COVARIANCE_OPTIONS = ("cov_type", "cov_kwds", "use_t")
-_FITS: WeakKeyDictionary[Any, Fit] = WeakKeyDictionary()
-
-
-def remember(result: Any, fit: Fit) -> None:
-    """Keep the fit that a result was made from, for as long as the result lives."""
-    _FITS[unwrapped(result)] = fit
-
-
-def remembered(result: Any) -> Fit | None:
-    """That fit, if there is one: a copy, so that the original never refers to its result."""
-    inner = unwrapped(result)
-    return copy.copy(_FITS[inner]) if inner in _FITS and inner.model.endog is not None else None
 
 
 @singledispatch

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from ... import families
 from ...errors import AicReportError
 from ...kernels import Array, survival
-from ...model.protocols import Predictor
 from ...model.response import Extra, Response, codes_of
-from ...model.spec import Family, Form, Likelihood, Link, Spec
-from ...refit.covariance import Covariance
-from ..cox import SurvivalPredictor, cox_objective, cox_spec
+from ...model.spec import Form, Likelihood, Link, Spec
+from ...refit.robust import cox_options
+from ...regression.data import ModelData
+from .families import ReadLink
 from .reader import Reader
-from .robust import robust_covariance
 
 
-class Cox(Reader):
-    kind = "Cox proportional hazards"
+class CoxReader(Reader):
+    link = ReadLink.of(Link.LOG_HAZARD)
 
     @classmethod
     def options_of(cls, result: Any) -> Mapping[str, Any]:
@@ -28,10 +28,17 @@ class Cox(Reader):
         return {} if groups is None else {"groups": groups}
 
     def prepare(self) -> None:
-        self.spec = cox_spec(self.response, self.model.ties == "efron")
+        self.options = cox_options(self.options, len(self.model.endog))
+
+    def model_data(self) -> ModelData:
+        return self.described_as(families.COX, efron=self.model.ties == "efron", closed=True)
+
+    def named_values(self) -> dict[Extra, Array]:
+        strata = {} if self.model.strata is None else {Extra.STRATA: self.model.strata}
+        return super().named_values() | strata
 
     @cached_property
-    def response(self) -> Response:  # type: ignore[override]
+    def response(self) -> Response:
         model = self.model
         extras = {Extra.CENSORING: np.asarray(model.status, dtype=float)}
         if len(odd := np.setdiff1d(extras[Extra.CENSORING], (0, 1))):
@@ -45,49 +52,31 @@ class Cox(Reader):
             extras[Extra.STRATA] = codes_of(model.strata)
         return self.response_with(model.endog, extras)
 
-    @cached_property
-    def objective(self) -> survival.Cox:  # type: ignore[override]
-        return cox_objective(self.response, self.equation(), self.model.ties == "efron", True)
-
-    @cached_property
-    def covariance(self) -> Covariance | None:  # type: ignore[override]
-        if self.options.get("groups") is None:
-            return None
-        given = {"groups": np.asarray(self.options["groups"]), "use_correction": False}
-        return robust_covariance(
-            {"cov_type": "cluster", "cov_kwds": given}, self.response.counts, None
-        )
-
-    def nobs(self) -> float:
-        return self.response.extras[Extra.CENSORING].sum()
-
-    def predictor(self) -> Predictor:
-        factors = self.origin.strata if self.origin else ()
-        strata = sorted({name for factor in factors for name in factor.expression.variables})
-        return SurvivalPredictor(self.linear_predictor(), self.objective, self.response, strata)
-
     def arguments(self, held: Sequence[Array]) -> dict[str, Any]:
         names = ("status", "entry", "strata", "ties")
         return super().arguments(held) | {name: getattr(self.model, name) for name in names}
 
 
-class ConditionalLogit(Reader):
+class ConditionalLogitReader(Reader):
     kind = "conditional logistic regression"
-    spec = Spec(Family.CONDITIONAL_LOGIT, Link.LOGIT, Form.REGRESSION, Likelihood.CONDITIONAL)
+    spec = Spec(families.CONDITIONAL_LOGIT, Link.LOGIT, Form.REGRESSION, Likelihood.CONDITIONAL)
 
     @cached_property
-    def response(self) -> Response:  # type: ignore[override]
+    def response(self) -> Response:
         sets = codes_of(self.model.groups)
         return self.response_with(
             self.model.endog, {Extra.SETS: sets}, categorical=True, clusters=sets
         )
 
     @cached_property
-    def objective(self) -> survival.ConditionalLogit:  # type: ignore[override]
+    def objective(self) -> survival.ConditionalLogit:
         response = self.response
         return survival.ConditionalLogit(
-            response.values, response.extras[Extra.SETS], [self.equation()]
+            response.values, response.extras[Extra.SETS], [self.data.mean.equation]
         )
+
+    def named_values(self) -> dict[Extra, Array]:
+        return {Extra.SETS: self.model.groups}
 
     def nobs(self) -> float:
         return self.response.values.sum()  # R counts the events of sets that hold only events too

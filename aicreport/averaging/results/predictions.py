@@ -9,12 +9,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ... import families
 from ...kernels import Array
 from ...model.expressions import parse
 from ...model.fit import Fit
 from ...model.notes import Note, Wording
 from ...model.protocols import Scale, UsedShift
-from ...model.spec import Family, Form, Ratio, Zeros
+from ...model.spec import Form, Ratio, Zeros
 from ...model.terms import variables_of
 from ...render.cells import decimals
 from ...render.table import Field, Table, field_of, frame_of
@@ -108,7 +109,7 @@ class AveragedPredictions(Averaged):
         fit, labels = self.fits[0], self.labels
         if fit.spec.counts_events:
             return ""
-        if fit.spec.family is Family.BINOMIAL:
+        if fit.spec.family is families.BINOMIAL:
             return f"for {event_of(fit, labels)}"
         # With a zero part, this differs from the ratio in the count part.
         overall = any(each.spec.zeros is not Zeros.ORDINARY for each in self.fits)

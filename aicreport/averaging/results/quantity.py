@@ -9,18 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import families
 from ...model.expressions import function_of, parse
 from ...model.fit import Fit
 from ...model.labels import Labels, names_its_variable
 from ...model.notation import split
 from ...model.protocols import UsedShift
 from ...model.response import Extra
-from ...model.spec import Family, Form, Link
+from ...model.spec import Form, Link
 from ...render.words import is_plural, measured, short, singular
 from ...selection.phrases import named, spoken
 
 # On the link scale, for models that have no intercept.
-RELATIVE = {Family.COX: "log relative hazard", Family.CONDITIONAL_LOGIT: "log relative odds"}
+RELATIVE = {families.COX: "log relative hazard", families.CONDITIONAL_LOGIT: "log relative odds"}
 MEDIAN = 0.5
 _NUMBER = re.compile(r"-?[\d.]+")
 AFFIRMATIVE = ("1", "true", "yes", "y", "present")
@@ -59,7 +60,7 @@ def unlogged(fit: Fit) -> str:
 
 def is_binary(fit: Fit) -> bool:
     response = fit.response
-    if response is None or fit.spec.family is not Family.BINOMIAL:
+    if response is None or fit.spec.family is not families.BINOMIAL:
         return False
     return Extra.TRIALS not in response.extras and bool(np.isin(response.values, (0, 1)).all())
 
@@ -125,7 +126,7 @@ def mean_of(fit: Fit, labels: Labels, on_link: bool = False) -> str:
         what = "linear predictor" if on_link else "probability of each category"
         return f"{what} of {response_of(fit, labels)}"
     subject = response_of(fit, labels)
-    if spec.family is Family.BINOMIAL:
+    if spec.family is families.BINOMIAL:
         if on_link and spec.link is Link.LOGIT:
             return f"log odds of {event_of(fit, labels)}"
         subject = f"probability of {event_of(fit, labels)}"

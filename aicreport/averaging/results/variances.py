@@ -33,13 +33,13 @@ def variance_rows(
 
 def _key(component: Component) -> str:
     if component.block is None:
-        return component.quantity.value
+        return component.quantity.name
     effects = ", ".join(column.name for column in component.effects)
-    return f"{component.quantity.value}({effects} | {component.block.group})"
+    return f"{component.quantity.name}({effects} | {component.block.group})"
 
 
 def _label(component: Component, labels: Labels) -> str:
-    quantity = component.quantity.value
+    quantity = component.quantity.name
     if component.block is None:
         return capital(quantity) if len(quantity) > 1 else f"Dispersion {quantity}"
     effects = ["intercept" if c.is_intercept else labels.column(c) for c in component.effects]

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import patsy
 
-from ...adapters.formulas.design import Design
+from ...design.design import Design
 from ...errors import AicReportError
 from ...kernels import Array
 from ...model.origin import Scaling, Standardising

@@ -1,9 +1,9 @@
-"""A whole formula: its response, its predictors and any zero part."""
+"""A whole formula: its response, its predictors, and those of any zero part and dispersion."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...errors import AicReportError
@@ -26,14 +26,14 @@ class Formula:
     response: tuple[Code, ...]
     side: Side
     survival: Survival | None = None
-    second: Side | None = None  # of the zero part, or a beta model's precision
-    second_text: str = ""
-    gives_precision: bool = False
+    zero: Side | None = None
+    dispersion: Side | None = None
     removed: tuple[Code, ...] = ()
 
     def codes(self) -> Iterator[Code]:
         yield from (*self.response, *filter(None, self.survival or ()), *self.side.codes())
-        yield from self.second.codes() if self.second else ()
+        for side in filter(None, (self.zero, self.dispersion)):
+            yield from side.codes()
 
 
 class Reading(NamedTuple):
@@ -42,7 +42,8 @@ class Reading(NamedTuple):
     pairs: bool = False  # "a + b ~" is successes and failures, as in statsmodels, not a sum
     zeros: bool = False  # a bar outside brackets always starts a zero part
     precision: bool = False  # or it starts a model of the precision
-    second: str | None = None  # the zero part, where it is given apart
+    zero: str | None = None  # the formula of the zero part, where it is given apart
+    dispersion: str | None = None
     reserved: Collection[Hashable] = ()  # columns that "." leaves out
 
 
@@ -72,18 +73,31 @@ def _read(
 
     parser = Parser(translator, others, is_logical)
     first, *rest = parser.parts(sides[1], logical=not reading.zeros)
-    if reading.second is not None:
-        rest.append(split(tokens_of(reading.second), "~")[-1])
-    if len(rest) > 1:
-        raise AicReportError("it has more than one zero part. Give one, after a bar or as zi=.")
-    formula = Formula(text, response, parser.side(first), survival)
-    if rest:
-        parser.dot = lambda: Terms(formula.side.terms)
-        formula = replace(formula, second=parser.side(rest[0]), second_text=typed(rest[0]))
-        formula = replace(formula, gives_precision=reading.precision and reading.second is None)
-        if (second := formula.second) and second != Side(second.terms, second.intercept):
-            raise AicReportError("a zero part takes only terms: no offset or random effect.")
-    return replace(formula, removed=tuple(parser.removed)) if parser.removed else formula
+    side = parser.side(first)
+
+    def same_terms() -> Terms:
+        if side.random:
+            raise AicReportError(
+                "a dot would copy the random effects too, which only the mean can have. Write "
+                "out the terms of zi= or dispersion=."
+            )
+        return Terms(side.terms)
+
+    def part(name: str, option: str, text: str | None, barred: list[list[Token]]) -> Side | None:
+        given = barred + ([] if text is None else [split(tokens_of(text), "~")[-1]])
+        if len(given) > 1:
+            raise AicReportError(
+                f"it has more than one {name}. Give one, after a bar or as {option}=."
+            )
+        own = parser.side(given[0]) if given else None
+        if own and own != Side(own.terms, own.intercept):
+            raise AicReportError(f"a {name} takes only terms: no offset or random effect.")
+        return own
+
+    parser.dot = same_terms
+    zero = part("zero part", "zi", reading.zero, [] if reading.precision else rest)
+    dispersion = part("dispersion part", "dispersion", reading.dispersion, rest * reading.precision)
+    return Formula(text, response, side, survival, zero, dispersion, tuple(parser.removed))
 
 
 def _response(tokens: list[Token], translator: Translator, pairs: bool) -> tuple[Code, ...]:

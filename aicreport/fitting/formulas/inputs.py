@@ -5,15 +5,15 @@ from __future__ import annotations
 import ast
 import builtins
 import difflib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from types import CodeType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...adapters.formulas.newdata import numeric_column
-from ...adapters.formulas.rowwise import is_ufunc
+from ...design.newdata import complete_column, numeric_column
+from ...design.rowwise import is_ufunc
 from ...errors import AicReportError, listing, loosely
 from ...kernels import Array
 from ...model.expressions import Expression, function_of, parse, plain
@@ -22,7 +22,7 @@ from ...model.pickling import Picklable
 from ...model.terms import Factor
 from . import functions
 from .bases import Memorised
-from .functions import CONSTANTS, FUNCTIONS, Values
+from .functions import CONSTANTS, FUNCTIONS, Values, is_boxed
 from .learnt import LEARNERS, Standardised
 from .tokens import Code
 
@@ -87,6 +87,11 @@ class Input(Picklable):
         """Its values for new data, as an offset."""
         given = {column: numeric_column(frame, column) for column in self.columns}
         return np.asarray(self.run(given), dtype=float) + np.zeros(len(frame))
+
+    def labels(self, frame: pd.DataFrame) -> Sequence[Hashable]:
+        """Its values for new data, as a grouping."""
+        values = self.run({column: complete_column(frame, column) for column in self.columns})
+        return list(values.data if is_boxed(values) else values)
 
     @property
     def transformed(self) -> bool:

@@ -44,6 +44,9 @@ class Ascent:
         self.padding = padding_of(free)
         self.information, self.inverse = np.empty((2, size, width, width))
         self.radius, self.converged = np.ones(size), np.zeros(size, bool)
+        self.at_edge = np.zeros(
+            size, bool
+        )  # of the likelihood's range, where it has no information
         self.age = np.zeros(size, int)  # steps since the information was found
         self.uphill, self.convexity = np.zeros((size, width)), np.zeros(size)
         # The information is found again once the steps without it have cost a little more than it.
@@ -69,7 +72,7 @@ class Ascent:
             if not len(active):
                 break
         self._sharpen()
-        return Summit(self.points, self.loglik, self.information, self.converged)
+        return Summit(self.points, self.loglik, self.information, self.converged & ~self.at_edge)
 
     def _sharpen(self) -> None:
         """Central differences where a plateau runs across the axes, as under separation.
@@ -189,6 +192,7 @@ class Ascent:
 
     def _adopt(self, models: Array, information: Array) -> None:
         """Make an information matrix positive definite, and damp it where it promises too much."""
+        self.at_edge[models] = ~np.isfinite(information).all((1, 2))
         known = np.where(np.isfinite(information), information, 0)
         values, vectors = np.linalg.eigh(known + self.padding[models])
         slopes = _along(self.score[models], vectors)

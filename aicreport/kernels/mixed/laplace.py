@@ -11,32 +11,34 @@ import numpy as np
 
 from .. import Array
 from ..basis import Frames
-from ..densities import Density, ZeroInflated
-from ..links import Power
+from ..density import Density
 from ..newton import Peaks
 from ..objective import Equation, Evaluation, Outcome, Solutions
-from ..sums import arguments_of, level_start
-from .approximation import TIGHT, Approximation
+from ..rows import DensityModel
+from ..sums import arguments_of
 from .ascent import Ascent, Summit
-from .modes import ModeSearch
+from .elimination import Elimination
+from .modes import Modes, ModeSearch
 from .objective import VAGUE, MixedObjective, axes_of, challenged, spreads
-from .structure import RandomStructure
-from .surface import differenced, sloped
+from .structure import RandomStructure, applied
+from .surface import SHORTEST, Slope, differenced, sloped
 
 MEMORY_CELLS = 2_000_000  # models times rows, whose modes are remembered between steps
 FIRST_SD = 0.5  # on a log or logit scale
-SIZEABLE = 0.2  # share of a predictor that has units; a larger step could change its sign
 FEW_ROWS = 40  # for each parameter; with fewer, a zero part often has a second peak
 ROUGH = 1e-3  # a difference in log-likelihood that is not rounding
+BATCH_CELLS = 24_000  # arrays of this size stay in the processor's cache
+# How far the modes may be from their place. What is left is corrected to first order, but a
+# score that is to be differenced needs more.
+LOOSE, TIGHT = 1e-5, 1e-8
+SPIKE = 1e-3  # if steps this short fail, the climb is on a spike and not near a peak
+LEAST_INFORMATION = 0.01  # of a row, below which tempering bends it smoothly towards zero
 
 
 @dataclass(eq=False)
-class LaplaceMixed(MixedObjective):
+class LaplaceMixed(DensityModel, MixedObjective):
     """The random effects are in the first equation. After the coefficients come the density's
-    extra parameters, and then those of the effects' covariances.
-
-    ``weights`` multiply each row's log-density, and ``precisions`` divide its dispersion.
-    """
+    extra parameters, and then those of the effects' covariances."""
 
     structure: RandomStructure
     density: Density
@@ -47,44 +49,19 @@ class LaplaceMixed(MixedObjective):
 
     @property
     def n_extra(self) -> int:
-        return self.n_dispersions + self.structure.size
-
-    @property
-    def n_dispersions(self) -> int:
-        """A predictor of the density that has no equation is one number."""
-        return self.density.n_predictors + self.density.n_extra - len(self.equations)
-
-    @property
-    def n_bounded(self) -> int:
-        return self.n_extra + self.width - self.equations[0].design.shape[1]
-
-    @property
-    def kept_density(self) -> Density:
-        """Of the rows that are not extra zeros."""
-        return self.density.count if isinstance(self.density, ZeroInflated) else self.density
-
-    @cached_property
-    def unit(self) -> float:  # type: ignore[override]
-        link = getattr(self.kept_density, "link", None)
-        return float(link(np.abs(self.y).mean())) * SIZEABLE if isinstance(link, Power) else 1.0
+        return self.n_constants + self.structure.size
 
     @property
     def inflated(self) -> bool:
-        return isinstance(self.density, ZeroInflated)
-
-    @cached_property
-    def constant(self) -> Array:
-        return self.density.constant(self.y) * (1 if self.weights is None else self.weights)
+        """Whether a zero may or may not be an extra one."""
+        uninflated = self.density.uninflated
+        return uninflated is not self.density and not uninflated.excludes_zero
 
     def with_equations(self, equations: Sequence[Equation]) -> Self:
         return replace(self, equations=equations)
 
-    def mean(self, predictors: Sequence[Array], extra: Array) -> Array:
-        return self.density.mean([*predictors, *extra.T[: self.n_dispersions, :, None]])
-
     def _at(self, levels: Sequence[float]) -> Array:
-        own = [level_start(*pair) for pair in zip(self.equations, levels, strict=False)]
-        return np.concatenate([*own, levels[len(own) :], self.structure.independent(FIRST_SD)])
+        return np.concatenate([self.at_levels(levels), self.structure.independent(FIRST_SD)])
 
     @cached_property
     def neutral(self) -> Array:
@@ -95,10 +72,8 @@ class LaplaceMixed(MixedObjective):
 
     def arguments(self, parameters: Array) -> list[Array]:
         """The density's, without the random effects."""
-        arguments = arguments_of(self.equations, parameters[:, : self.width + self.n_dispersions])
-        if self.precisions is not None:
-            arguments[-1] = arguments[-1] - np.log(self.precisions)
-        return arguments
+        fixed = parameters[:, : self.width + self.n_constants]
+        return self.with_precisions(arguments_of(self.equations, fixed))
 
     def search(self, parameters: Array) -> ModeSearch:
         roots = [self.unit * root for root in self.structure.roots(self.variances(parameters))]
@@ -107,9 +82,10 @@ class LaplaceMixed(MixedObjective):
             self.structure, self.density, self.y, self.weights, arguments, roots, self.unit
         )
 
-    def modes(self, parameters: Array) -> Array:
-        with np.errstate(all="ignore"):
-            return self.search(parameters[None]).run(None, TIGHT).effects[0]
+    @np.errstate(all="ignore")
+    def at_modes(self, parameters: Array) -> tuple[Array, Elimination]:
+        modes = self.search(parameters[None]).run(None, TIGHT)
+        return modes.effects[0], modes.elimination
 
     def evaluate(self, parameters: Array, counts: Array | None = None) -> Evaluation:
         size, count = parameters.shape
@@ -164,3 +140,85 @@ class LaplaceMixed(MixedObjective):
         plain = sloped(Approximation(self, counts), found.parameters, every, None).loglik
         rough = found.ranked & (np.abs(plain - found.loglik) > ROUGH)
         return found._replace(outcome=np.where(rough, Outcome.ROUGH.value, found.outcome))
+
+
+class Approximation:
+    """``counts`` says, for each model, how often each row's outermost group occurs.
+
+    A zero that may be an extra one can have negative information. Where that cancels the prior's,
+    the approximation rises without limit. A ``tempered`` one counts no row's as negative.
+    """
+
+    def __init__(self, model: LaplaceMixed, counts: Array | None, tempered: bool = False) -> None:
+        self.model, self.counts, self.tempered = model, counts, tempered
+        self.structure = structure = model.structure
+        cells = structure.n_rows + structure.n_products // 2
+        self.batch = max(BATCH_CELLS // cells, 1)
+        self.shortest = SPIKE if model.inflated and not tempered else SHORTEST
+        self.cells = 3 * cells  # a point takes several evaluations of the density
+
+    def needs_information(self, points: Array) -> Array:
+        return np.ones(len(points), bool)
+
+    def slope(self, points: Array, models: Array, memory: Array | None, precise: bool) -> Slope:
+        structure, search = self.structure, self.model.search(points)
+        counts = None if self.counts is None else self.counts[models]
+        near = precise and memory is not None
+        modes = search.run(memory, TIGHT if precise else LOOSE, counts, near)
+        determinant, share = self._determinant(modes, counts)
+        slopes, covariance = determinant.reverse()
+        leverage = structure.row_variances(covariance) * (share / 2)
+        # The modes maximise the joint density, so their movement matters only to the determinant.
+        pulls = applied(structure.summing, leverage * modes.jet[0, 0, 0])
+        adjoint, scaled_adjoint = modes.elimination.solve(pulls)
+        moved = applied(structure.design, adjoint + modes.step)
+        scores = [
+            self._score(modes, at, leverage, moved, counts) for at in range(len(search.arguments))
+        ]
+        by_root = self._by_root(modes, scaled_adjoint, slopes, counts)
+        scores.append(structure.score(self.model.variances(points), by_root) * self.model.unit)
+        loglik = self._joint(modes, pulls, counts) - determinant.log_det / 2
+        return Slope(
+            np.where(modes.found, loglik, -np.inf), np.concatenate(scores, axis=1), modes.memory
+        )
+
+    def _determinant(self, modes: Modes, counts: Array | None) -> tuple[Elimination, Array | float]:
+        """Also the derivative of the information that it counts, by each row's own."""
+        if not self.tempered:
+            return modes.elimination, 1.0
+        information = -modes.jet[0, 0]
+        share = np.exp(np.minimum(information / LEAST_INFORMATION - 1, 0))
+        products = self.structure.products(share * np.maximum(information, LEAST_INFORMATION))
+        return Elimination(self.structure, products, modes.elimination.roots, counts), share
+
+    def _joint(self, modes: Modes, pulls: Array, counts: Array | None) -> Array:
+        """The log joint density, with what the modes' last step would do to the determinant."""
+        by_row, by_effect = modes.jet[()], pulls * modes.step - modes.effects * modes.scaled / 2
+        if counts is None:
+            return by_row.sum(1) + self.model.constant.sum() + by_effect.sum(1)
+        by_effect *= self.structure.by_effect(counts)
+        return ((by_row + self.model.constant) * counts).sum(1) + by_effect.sum(1)
+
+    def _score(
+        self, modes: Modes, at: int, leverage: Array, moved: Array, counts: Array | None
+    ) -> Array:
+        """Of the parameters behind one argument of the density."""
+        jet, equations = modes.jet, self.model.equations
+        by_row = jet[0, at] * moved
+        by_row += jet[at,]
+        by_row += leverage * jet[0, 0, at]
+        if counts is not None:
+            by_row *= counts
+        return by_row @ equations[at].design if at < len(equations) else by_row.sum(1)[:, None]
+
+    def _by_root(
+        self, modes: Modes, scaled_adjoint: Array, slopes: list[Array], counts: Array | None
+    ) -> list[Array]:
+        """Derivatives by each term's root; ``slopes`` are half the log determinant's."""
+        structure, scaled = self.structure, modes.scaled + modes.scaled_step
+        counted = scaled if counts is None else scaled * structure.by_effect(counts)
+        other, found = scaled + 2 * scaled_adjoint, []
+        for at, slope in enumerate(slopes):
+            both = structure.of_term(counted, at) @ structure.of_term(other, at).swapaxes(1, 2)
+            found.append((both + both.swapaxes(1, 2)) @ modes.elimination.roots[at] / 2 - slope)
+        return found

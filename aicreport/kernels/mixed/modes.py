@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import Array
-from ..densities import Density
+from ..density import Density
 from ..jets import Jet
 from .elimination import Elimination
 from .structure import RandomStructure, applied

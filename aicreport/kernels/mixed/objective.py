@@ -13,6 +13,7 @@ from ..curvature import inverse_roots
 from ..newton import Peaks
 from ..objective import Equation, Objective, Outcome, Solutions
 from .ascent import Summit
+from .elimination import Elimination
 from .starts import are_confounded, has_few_groups, other_starts
 from .structure import RandomStructure
 
@@ -46,6 +47,14 @@ class MixedObjective(Objective):
 
     def modes(self, parameters: Array) -> Array:
         """The effects' conditional modes, at one vector of parameters."""
+        return self.at_modes(parameters)[0]
+
+    def conditional_covariances(self, parameters: Array) -> list[Array]:
+        """For each term, each group's covariance matrix of its effects, given the data."""
+        return self.structure.covariances_by_group(self.at_modes(parameters)[1].reverse()[1])
+
+    def at_modes(self, parameters: Array) -> tuple[Array, Elimination]:
+        """The modes, and the factored information on the effects there."""
         raise NotImplementedError
 
     def finished(self, found: Solutions, counts: Array | None) -> Solutions:

@@ -163,6 +163,18 @@ class RandomStructure:
             found.append(own)
         return found
 
+    def covariances_by_group(self, covariance: Products) -> list[Array]:
+        """For each term of one model: groups by effects by effects, in the effects' own units."""
+        blocks = {
+            level.term: block[0, :, : level.width].transpose(2, 0, 1)
+            for level, block in zip(self.levels, covariance.chain, strict=True)
+        }
+        crossed = np.arange(self.n_effects) - (self.n_effects - self.n_crossed)
+        for at in self.crossed:
+            places = self.of_term(crossed[None], at)[0].T
+            blocks[at] = covariance.crossed[0][places[:, :, None], places[:, None]]
+        return [term.basis @ blocks[at] @ term.basis.T for at, term in enumerate(self.terms)]
+
     @contextmanager
     def watched(self, report: Callable[[int], object]) -> Iterator[None]:
         """Report how many points are evaluated, as a long fit goes on."""

@@ -13,9 +13,59 @@ from .. import Array
 from ..objective import Equation, Evaluation, Objective
 from ..products import Products
 from .risk import RiskSets, group_means
-from .ties import Shares, efron_shares
 
 BLOCK_CELLS = 2**16  # of models by columns by rows, which then stay in the processor's cache
+
+
+class Shares(NamedTuple):
+    """For each risk set, sums over its d events.
+
+    Under Efron's method the k-th event faces the set's risk less a share f = k / d of the risk of
+    those that fail, which leaves a share r of it. Under Breslow's, f is 0 and r is 1.
+    """
+
+    log: Array  # of r, summed over the sets too
+    first: Array  # of 1 / r
+    second: Array  # of 1 / r²
+    tied: Sequence[Array] = ()  # of f / r, f / r² and f² / r², unless f is always 0
+
+    def pull(self, mean: Array, failing: Array) -> Array:
+        """The sum, over a set's events, of the mean design that each faces divided by r."""
+        pull = self.second[:, None] * mean
+        if self.tied:
+            pull -= self.tied[1][:, None] * failing
+        return pull
+
+    def tied_pull(self, mean: Array, failing: Array) -> Array:
+        """The same, with each term multiplied by f."""
+        pull = self.tied[1][:, None] * mean
+        pull -= self.tied[2][:, None] * failing
+        return pull
+
+
+def efron_shares(events: Array, failing: Array, squares: bool) -> Shares:
+    """``failing`` is the share of each set's risk that fails. The sums of squares are optional."""
+    # Each first event faces the whole set, so only the others need terms of their own.
+    several = np.flatnonzero(events > 1)
+    exact = events.take(several)
+    whole = np.ceil(exact)
+    extra = whole.astype(np.intp) - 1
+    sets, run = np.repeat(several, extra), np.repeat(np.arange(len(several)), extra)
+    share = (np.arange(1, len(run) + 1) - (np.cumsum(extra) - extra)[run]) / whole[run]
+    rest, weight = 1 - share * failing.take(sets), (exact / whole)[run]
+    ratio = share / rest
+
+    def total(terms: Array) -> Array:
+        return np.bincount(sets, terms * weight, events.size).reshape(events.shape)
+
+    log = np.bincount(sets // events.shape[1], np.log(rest) * weight, len(events))
+    tied = [total(ratio)]
+    first = events + failing * tied[0]  # since 1 / r = 1 + failing * f / r
+    if not squares:
+        return Shares(log, first, first, tied)
+    square = total(ratio * ratio)
+    tied += [tied[0] + failing * square, square]
+    return Shares(log, first, first + failing * tied[1], tied)
 
 
 class Curves(NamedTuple):
@@ -156,6 +206,18 @@ class Cox(Objective):
         if shares.tied:
             information += shares.tied_pull(mean, failing) @ failing.transpose(0, 2, 1)
         return Evaluation(loglik, score, information)
+
+    def expected(self, parameters: Array) -> Array:
+        """Each row's cumulative hazard, at one vector of parameters."""
+        counts = self._sorted(None)
+        expected = self._slope(self._risks(parameters[None], counts), counts)[2] / counts
+        return expected[0, np.argsort(self.sets.order)]
+
+    def baseline(self, parameters: Array) -> tuple[Array, Array]:
+        """Each row's risk, and the cumulative hazard of a risk of 1 at each risk set."""
+        risks = self._risks(parameters[None], self._sorted(None))
+        hazard = self.sets.accumulated(risks.shares.first / risks.total)[0, :-1]
+        return np.exp(risks.eta[0, np.argsort(self.sets.order)]), hazard
 
     def influence_scores(self, parameters: Array) -> Array:
         """The score residual of one occurrence of each row: rows by coefficients."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import families
 from ...averaging.results.coding import scalings_of
 from ...averaging.results.coefficients import AveragedCoefficients
 from ...averaging.results.equations import ratio_kind
@@ -26,7 +27,7 @@ from ...kernels import Array
 from ...model.expressions import function_of
 from ...model.labels import reference_levels, treated_level
 from ...model.origin import Standardising
-from ...model.spec import Family, Form, Link, Ratio, Zeros
+from ...model.spec import Form, Link, Ratio, Zeros
 from ...model.terms import Column, Factor, Role
 from ...render.cells import write_number
 from ...render.words import is_plural, measured, quoted, ratio, short
@@ -36,7 +37,7 @@ WIDE = 1000  # over such a range, one unit is too small a step to show anything
 DOUBLINGS = {"log": math.log(2), "log2": 1.0, "log10": math.log10(2)}
 FOLD = 2  # a greater ratio is given as a multiple, not a percentage
 LARGEST_LOG = 700  # whose exponential is finite
-ODDS = {Family.ORDINAL: "ordinal", Family.BINOMIAL: "odds", Family.CONDITIONAL_LOGIT: "odds"}
+ODDS = {families.ORDINAL: "ordinal", families.BINOMIAL: "odds", families.CONDITIONAL_LOGIT: "odds"}
 PARAMETRIC = (Form.CURVE, Form.DISTRIBUTION, Form.LATENT)  # their parameters are not effects
 
 

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ... import families
 from ...averaging.results.quantity import arguments_of, group_name, outcome_in
 from ...model.response import Extra
-from ...model.spec import Family, Form, Likelihood, Spec, Ties
+from ...model.spec import Form, Likelihood, Spec, Ties
 from ...render.words import figure, joined
 from ...selection.phrases import named
 from ..statements import Scope, Statement, Voice
@@ -19,7 +20,7 @@ from .models import Design
 say = Voice("methods/fitting")
 # By block of the template: the kinds of model whose likelihood it explains.
 KINDS: dict[str, Callable[[Spec], bool]] = {
-    "quantile": lambda spec: spec.family is Family.ASYMMETRIC_LAPLACE,
+    "quantile": lambda spec: spec.family is families.ASYMMETRIC_LAPLACE,
     "smooths": lambda spec: spec.form is Form.ADDITIVE,
     "curves": lambda spec: spec.form is Form.CURVE and spec.fixed_dispersion is None,
     "known_errors": lambda spec: spec.form is Form.CURVE and spec.fixed_dispersion is not None,
@@ -80,7 +81,7 @@ def _sample(design: Design) -> Iterator[Statement]:
     if verified:
         yield say("fitted", size=design.size, how=_method(design), n=low if counts_rows else "")
     if not counts_rows:
-        cox = spec.family is Family.COX
+        cox = spec.family is families.COX
         yield say("size", n=low, given=ranking.nobs_given, events=spec.counts_events, cox=cox)
 
 

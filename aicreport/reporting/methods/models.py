@@ -7,19 +7,20 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ... import families
 from ...averaging.results.coding import scalings_of
 from ...averaging.results.quantity import arguments_of, is_binary, outcome_of, response_of
 from ...model.fit import Fit
 from ...model.labels import Labels
 from ...model.origin import Standardising
 from ...model.response import Extra
-from ...model.spec import Family, Form
+from ...model.spec import Form
 from ...render.words import quoted
 from ...selection.naming import ModelNames
 from ...selection.phrases import named, spoken
 from ...selection.table import SelectionTable
 from ..statements import Scope, Statement, Voice
-from . import library, traits
+from . import traits
 
 T = TypeVar("T", bound=Hashable)
 say = Voice("methods/models")
@@ -30,12 +31,12 @@ TRAITS: dict[str, Callable[[Fit, Labels], Hashable]] = {
     "link": traits.link_and_offset,
     "random": traits.random_part,
     "zero_part": traits.zero_part,
-    "hurdle": library.hurdle,
+    "hurdle": traits.hurdle,
     "shape_part": traits.shape_part,
-    "precision_part": library.precision_part,
-    "working_correlation": library.working_correlation,
+    "dispersion_part": traits.dispersion_part,
+    "working_correlation": traits.working_correlation,
     "extras": traits.extras,
-    "fixed_parameters": library.fixed_parameters,
+    "fixed_parameters": traits.fixed_parameters,
 }
 
 
@@ -110,10 +111,8 @@ def structure(design: Design) -> Iterator[Statement]:
                 block, who=who._replace(again=who == previous), trait=value, searched=searched
             )
             previous = None if who == previous else who
-    families = {fit.spec.family for fit in design.fits}
-    for family in (Family.NEGATIVE_BINOMIAL, Family.NBINOM1):
-        if family in families:
-            yield say(family.name.lower(), Scope.GENERAL)
+    for wording in filter(None, dict.fromkeys(fit.spec.family.wording for fit in design.fits)):
+        yield say("family", Scope.GENERAL, wording=wording)
     yield from _standardising(design)
 
 
@@ -123,13 +122,13 @@ def _response(fit: Fit, labels: Labels) -> Iterator[Statement]:
         return
     if fit.spec.form is Form.LATENT and response.name:
         yield say("indicators", names=[named(labels, name) for name in response.name.split(", ")])
-    if family is Family.BINOMIAL and not is_binary(fit):
-        trials = library.column_of(fit, response.extras.get(Extra.TRIALS), labels)
+    if family is families.BINOMIAL and not is_binary(fit):
+        trials = traits.source(fit, Extra.TRIALS, labels)
         failures = "".join(spoken(labels, code) for code in arguments_of(fit, "cbind")[1:])
         yield say("trials", trials=trials, failures=failures)
     elif fit.spec.categorical and response.categories:
         levels = [quoted(labels.level(response.name, level)) for level in response.categories]
-        yield say("ordered" if family is Family.ORDINAL else "categories", levels=levels)
+        yield say("ordered" if family is families.ORDINAL else "categories", levels=levels)
 
 
 def _standardising(design: Design) -> Iterator[Statement]:

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .... import families
+from ....design.newdata import numeric_column
 from ....errors import AicReportError
 from ....kernels import Array
-from ....kernels.climbing import quietly
 from ....model.fit import Fit
 from ....model.protocols import NewData, Prediction
 from ....model.response import Response
-from ....model.spec import Differencing, Family, Form, Likelihood, Link, Measure, Spec
+from ....model.spec import Differencing, Form, Likelihood, Link, Measure, Spec
 from ....model.terms import Column, Term
+from ....quiet import quietly
 from ...facts import counted
-from ...formulas.newdata import numeric_column
 from ..reading import SOFTWARE
 
 LEVELS = Differencing()
@@ -28,7 +29,12 @@ def series_spec(
     form: Form, differencing: Differencing | None = LEVELS, likelihood: Likelihood = Likelihood.FULL
 ) -> Spec:
     return Spec(
-        Family.GAUSSIAN, Link.IDENTITY, form, likelihood, Measure.DENSITY, differencing=differencing
+        families.GAUSSIAN,
+        Link.IDENTITY,
+        form,
+        likelihood,
+        Measure.DENSITY,
+        differencing=differencing,
     )
 
 

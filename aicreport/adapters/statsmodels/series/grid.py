@@ -11,11 +11,11 @@ from statsmodels.tsa.statespace.tools import diff
 from ....errors import AicReportError, FailedFitError
 from ....kernels import Array
 from ....kernels.arma import Arma, Orders
-from ....kernels.climbing import quietly
 from ....kernels.least_squares import basis_of
 from ....kernels.objective import Outcome
 from ....model.fit import Fit
 from ....model.spec import Differencing
+from ....quiet import quietly
 from ..private import unwrapped
 from .arima import Arima, arima_label
 

@@ -10,10 +10,11 @@ import pandas as pd
 from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from ....kernels import Array
-from ....kernels.climbing import height, highest, quietly, unbounded, within
+from ....kernels.climbing import height, highest, unbounded, within
 from ....model.fit import Fit
 from ....model.protocols import Structure
 from ....model.spec import Form, Likelihood
+from ....quiet import quietly
 from ...facts import shortfall_notes
 from ..reading import opened, response_of
 from .common import Forecaster, series_fit, series_spec

@@ -15,13 +15,14 @@ from statsmodels.tsa.statespace.initialization import Initialization
 
 from ....errors import UnsupportedModelError
 from ....kernels import Array
-from ....kernels.climbing import SETTLED, height, highest, quietly
+from ....kernels.climbing import SETTLED, height, highest
 from ....kernels.least_squares import lengths_of
 from ....model.estimates import Estimates, root_of
 from ....model.fit import Fit
 from ....model.protocols import Structure
 from ....model.spec import Form, Spec
 from ....model.terms import Column
+from ....quiet import quietly
 from ...facts import shortfall_notes
 from ..reading import opened, response_of
 from .common import Forecaster, as_matrix, regressor_names, series_column, series_fit, series_spec

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from ....kernels import Array
-from ....kernels.climbing import height, highest, quietly
+from ....kernels.climbing import height, highest
 from ....kernels.least_squares import lengths_of
 from ....model.fit import Fit
 from ....model.notes import Note, Wording
 from ....model.spec import Form
+from ....quiet import quietly
 from ...facts import shortfall_notes
 from ..reading import opened, response_of
 from .common import as_matrix, series_fit, series_spec

@@ -11,7 +11,6 @@ from statsmodels.tsa.vector_ar.var_model import VAR, VARResults, VARResultsWrapp
 
 from ....errors import AicReportError, FailedFitError
 from ....kernels import Array
-from ....kernels.climbing import quietly
 from ....kernels.least_squares import gaussian_loglik, lengths_of
 from ....kernels.objective import Outcome
 from ....model.estimates import Estimates, root_of
@@ -19,6 +18,7 @@ from ....model.fit import Fit
 from ....model.protocols import Structure
 from ....model.spec import Form
 from ....model.terms import Part, Role
+from ....quiet import quietly
 from ....tables import as_pandas
 from ...facts import joint_response, shortfall_notes
 from ..reading import opened, row_labels

@@ -1,0 +1,70 @@
+"""Successes whose chance varies from row to row, as a beta distribution."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..kernels import Array
+from ..kernels.jets import Jet
+from ..kernels.special import log_rising
+from .base import (
+    CHANCE_LINKS,
+    Family,
+    WeightRole,
+)
+from .beta import PRECISION
+from .binomial import BINOMIAL, Binomial, trials_of
+
+FIRST_PRECISION = 5.0  # clear of the plateau at the binomial limit
+
+
+@dataclass(frozen=True)
+class BetaBinomial(Binomial):
+    """The extra is the log precision. What it adds to the binomial vanishes as that grows."""
+
+    @property
+    def n_extra(self) -> int:
+        return 1
+
+    def log(self, y: Array, arguments: Sequence[Array], order: int) -> Jet:
+        eta, log_precision = arguments
+        successes, failures = (y, 1 - y) if y.ndim == 1 else y.T
+        spread = Jet.argument(1, log_precision, order) * -1.0
+        total = super().log(y, arguments, order) - _rising(successes + failures, spread)
+        for count, log_share in (
+            (successes, self.link.log_means(eta, order)),
+            (failures, self.link.log_complements(eta, order)),
+        ):
+            total = total + _rising(count, spread - Jet.of(0, log_share, order))
+        return total
+
+    def start(self, y: Array) -> list[float]:
+        return [*super().start(y), math.log(FIRST_PRECISION)]
+
+    def frozen(self, y: Array, arguments: Sequence[Array]) -> Any:
+        from scipy import stats
+
+        mean, precision = self.mean(arguments), np.exp(arguments[1])
+        return stats.betabinom(trials_of(y), mean * precision, (1 - mean) * precision)
+
+
+def _rising(count: Array, minus_log_shape: Jet) -> Jet:
+    shape = np.exp(-minus_log_shape[()])
+    return minus_log_shape.through(log_rising(count, shape, minus_log_shape.order))
+
+
+BETA_BINOMIAL = Family(
+    "beta-binomial",
+    links=CHANCE_LINKS,
+    support=BINOMIAL.support,
+    density=BetaBinomial,
+    parameters=(PRECISION,),
+    weighting=WeightRole.TRIALS,
+    takes_zero_part=True,
+    limits=(BINOMIAL,),
+)

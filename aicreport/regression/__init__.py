@@ -1,0 +1,1 @@
+"""Regressions, whoever fitted them: from `ModelData` to a `Fit` with every part."""
