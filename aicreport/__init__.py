@@ -11,9 +11,12 @@ _MODULES = {
     "adapters.arviz": "Draws",
     "averaging.coefficients": "modavg modavg_shrink",
     "averaging.importance": "importance",
+    "averaging.marginal": "contrasts marginal_means slopes",
     "averaging.predictions": "modavg_effect modavg_pred",
     "averaging.side_by_side": "coef_table",
+    "checking.check": "check",
     "errors": "AicReportError AicReportWarning IncomparableModelsError UnsupportedModelError",
+    "fitting.correlation": "cor_ar1 cor_arma cor_phylo cor_spatial",
     "fitting.curves": "fit_curves",
     "fitting.distributions": "fit_distributions",
     "fitting.models": "fit_models",
@@ -22,6 +25,7 @@ _MODULES = {
     "inference.focused": "fictab",
     "inference.groups": "mult_comp",
     "inference.nested_tests": "ftest lrtest",
+    "inference.term_tests": "term_tests",
     "inference.vif": "vif",
     "inference.vuong": "vuong",
     "kernels.objective": "Objective Outcome Solutions",
@@ -32,6 +36,7 @@ _MODULES = {
     "model.spec": "Spec",
     "model.terms": "Column Term",
     "render.panels": "Panels panels",
+    "reporting.check_plots": "plot_checks",
     "reporting.curves": "plot_predictions",
     "reporting.densities": "plot_densities",
     "reporting.document": "Report report",
@@ -47,6 +52,7 @@ _MODULES = {
     "selection.rank": "aictab bictab",
     "selection.table": "SelectionTable",
     "selection.values": "ictab",
+    "surveys.fitting": "fit_n_mixture fit_occupancy",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = ["datasets", *_HOMES]

@@ -62,3 +62,15 @@ from .selection.table import SelectionTable as SelectionTable
 from .selection.values import ictab as ictab
 
 __version__: str
+from .averaging.marginal import contrasts as contrasts
+from .averaging.marginal import marginal_means as marginal_means
+from .averaging.marginal import slopes as slopes
+from .checking.check import check as check
+from .fitting.correlation import cor_ar1 as cor_ar1
+from .fitting.correlation import cor_arma as cor_arma
+from .fitting.correlation import cor_phylo as cor_phylo
+from .fitting.correlation import cor_spatial as cor_spatial
+from .inference.term_tests import term_tests as term_tests
+from .reporting.check_plots import plot_checks as plot_checks
+from .surveys.fitting import fit_n_mixture as fit_n_mixture
+from .surveys.fitting import fit_occupancy as fit_occupancy

@@ -15,8 +15,8 @@ import aicreport as ar
 PACKAGE = Path(ar.__file__).parent
 # Each imports only those before it. render and the single modules import none of them.
 LAYERS = (
-    "kernels families model design refit regression adapters fitting selection averaging search "
-    "inference reporting"
+    "kernels families model design refit regression adapters fitting surveys selection "
+    "averaging search inference checking reporting"
 ).split()
 
 
