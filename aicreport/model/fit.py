@@ -13,6 +13,7 @@ from ..errors import AicReportError, FailedFitError, UnsupportedModelError, numb
 from ..kernels import Array
 from ..kernels.least_squares import gaussian_loglik
 from ..kernels.objective import Outcome, Solutions
+from .diagnostics import Diagnostics
 from .estimates import NO_ESTIMATES, Estimates, one_solution, reported
 from .notes import Note
 from .origin import Origin
@@ -101,7 +102,7 @@ class Fit(Picklable):
     spec, response, notes, software, origin, result, predictor, refitter : optional
         What an adapter knows, as the manual's architecture page describes.
     submodels, rows, residuals, statistics, structure, quasi, draws, by_ml, random, settings, \
-observations : optional
+observations, diagnostics : optional
         What particular criteria, tests and columns need. These, ``estimates``, ``predictor`` and
         ``refitter`` may each be a function of no arguments, which is called on first use.
 
@@ -126,6 +127,7 @@ observations : optional
     random = _Part[RandomEffects]()
     settings = _Part[Settings]()
     observations = _Part[Observations]()
+    diagnostics = _Part[Diagnostics]()
 
     def __init__(
         self,
@@ -157,6 +159,7 @@ observations : optional
         random: Lazy[RandomEffects] = None,
         settings: Lazy[Settings] = None,
         observations: Lazy[Observations] = None,
+        diagnostics: Lazy[Diagnostics] = None,
     ) -> None:
         if isinstance(loglik, float) and not math.isfinite(loglik):
             raise FailedFitError(
@@ -177,6 +180,7 @@ observations : optional
             "residuals": residuals, "statistics": statistics, "structure": structure,
             "quasi": quasi, "draws": draws, "by_ml": by_ml, "submodels": submodels,
             "random": random, "settings": settings, "observations": observations,
+            "diagnostics": diagnostics,
         }  # fmt: skip
 
     @property
