@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..render.words import joined
-from .statements import Scope, Statement, Voice
+from .statements import Scope, Statement, Template
 
-say = Voice("common")
+say = Template("common")
 # Values that one sentence can give for each part in turn.
 VARYING = frozenset(
     {"response", "n", "total", "kept", "censored", "c_hat", "df", "held", "seed", "reference"}
@@ -20,7 +20,7 @@ MOST_PARTS = 30
 
 
 @dataclass
-class Part:
+class AnalysisPart:
     """What was done with one ranking, or in one test."""
 
     heading: str = ""
@@ -36,7 +36,7 @@ class Part:
 class Analysis:
     """One paragraph: a ranking, or the same thing done for each of several parts."""
 
-    parts: list[Part]
+    parts: list[AnalysisPart]
     by: tuple[str, ...] = ()  # what the parts are
 
     def statements(self) -> list[Statement]:

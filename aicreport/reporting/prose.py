@@ -15,7 +15,7 @@ from .analyses import joined_by_design, paragraphs
 from .citations import STYLES
 from .findings.panels import arranged
 from .methods.gathering import analyses_of
-from .methods.models import Design
+from .methods.models import ComparedModels
 from .methods.software import software
 from .parts import as_results, parts_of, table_of
 from .statements import Scope, Statement, noted
@@ -120,5 +120,5 @@ def findings(results: Sequence[Result]) -> Iterator[list[list[Statement]]]:
 def responses_of(results: Sequence[Result]) -> list[str]:
     """Each result's response, where those are what tells the analyses apart."""
     tables = [table_of(parts_of(result)[0][1]) for result in results]
-    found = ["" if table is None else Design(table).response for table in tables]
+    found = ["" if table is None else ComparedModels(table).response for table in tables]
     return found if len(set(filter(None, found))) > 1 else [""] * len(found)

@@ -49,19 +49,22 @@ class Statement(NamedTuple):
         return Statement("common", "part", (("part", self.part), ("text", text))).written(folder)
 
 
-class Voice(NamedTuple):
+class Template(NamedTuple):
     """Makes the statements of one template."""
 
-    template: str
+    name: str
 
     def __call__(self, block: str, scope: Scope = Scope.OWN, /, **values: object) -> Statement:
         cleaned = tuple((name, _clean(value)) for name, value in values.items())
-        return Statement(self.template, block, cleaned, scope)
+        return Statement(self.name, block, cleaned, scope)
+
+
+Voice = Template  # until findings/predictions.py takes the new name
 
 
 def noted(notes: Iterable[Note], scope: Scope = Scope.OWN) -> list[Statement]:
     """Notes, in the words that the tables use."""
-    return [Voice("common")("note", scope, text=str(note)) for note in notes]
+    return [Template("common")("note", scope, text=str(note)) for note in notes]
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -17,10 +17,10 @@ from ...model.spec import Link
 from ...model.terms import Column, Factor, Part
 from ...render.words import quoted, share
 from ...selection.phrases import spoken_term
-from ..statements import Scope, Statement, Voice, noted
+from ..statements import Scope, Statement, Template, noted
 from .effects import PARAMETRIC, Effects, Step
 
-say = Voice("results/coefficients")
+say = Template("results/coefficients")
 
 MOST_TERMS = 8  # that get a sentence each
 MOST_VALUES = 4  # uncertain estimates that are given with their intervals
@@ -29,7 +29,7 @@ UNSCALED = (Link.IDENTITY, Link.UNKNOWN)
 WEAK = 0.05  # a conditional average with less weight than this behind it is not interpreted
 
 
-class Estimate(NamedTuple):
+class WrittenEstimate(NamedTuple):
     name: str
     measure: str
     value: str
@@ -69,7 +69,7 @@ def of_coefficients(result: AveragedCoefficients) -> Iterator[Statement]:
     yield from noted(result.omission_notes(), Scope.SHARED)
 
 
-def _estimates(result: AveragedCoefficients) -> list[Estimate]:
+def _estimates(result: AveragedCoefficients) -> list[WrittenEstimate]:
     labels, found = result.labels, []
     plain = "Exponentiated coefficient" if result.ratio else result.measure
     if result.example.spec.form in PARAMETRIC:
@@ -77,7 +77,9 @@ def _estimates(result: AveragedCoefficients) -> list[Estimate]:
     texts = labels.columns(result.columns, parts=True)
     for row, (column, kind) in enumerate(zip(result.columns, result.kinds, strict=True)):
         name = _name(column, texts[row], labels)
-        found.append(Estimate(name, (kind.value if kind else plain).lower(), *result.written(row)))
+        found.append(
+            WrittenEstimate(name, (kind.value if kind else plain).lower(), *result.written(row))
+        )
     return found
 
 
@@ -102,14 +104,14 @@ def _word(factor: Factor, suffix: str | None, labels: Labels) -> str:
     )
 
 
-def _per(estimate: Estimate, step: Step) -> Estimate:
+def _per(estimate: WrittenEstimate, step: Step) -> WrittenEstimate:
     """The table's estimate is for one unit, which need not be the step of the sentence."""
     per = "" if step.size == 1 else " per log unit" if step.kind == "doubling" else " per unit"
     return estimate._replace(measure=estimate.measure + per)
 
 
 def _findings(
-    result: AveragedCoefficients, estimates: Sequence[Estimate], rows: list[int]
+    result: AveragedCoefficients, estimates: Sequence[WrittenEstimate], rows: list[int]
 ) -> Iterator[Statement]:
     """A sentence for each term that can be put in the data's terms, then one for the others."""
     effects, interval = Effects(result), result.interval_name

@@ -18,9 +18,9 @@ from ...selection.evidence import Evidence
 from ...selection.naming import ModelNames, loose_name
 from ...selection.overdispersion import Overdispersion
 from ...selection.phrases import spoken_term
-from ..statements import Scope, Statement, Voice, noted
+from ..statements import Scope, Statement, Template, noted
 
-say = Voice("results/inference")
+say = Template("results/inference")
 MOST_TERMS = 8
 
 

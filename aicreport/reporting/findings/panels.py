@@ -17,7 +17,7 @@ LEADS = ("clear", "ahead", "contested")
 ABOUT_RANKS = (*LEADS, "rivals", "passengers", "next", "challenger", "far", "confidence_set")
 
 
-class Said(NamedTuple):
+class PanelStatement(NamedTuple):
     part: str
     statement: Statement
 
@@ -29,7 +29,7 @@ def arranged(parts: Sequence[tuple[str, list[Statement]]]) -> list[list[Statemen
         for each in parts[0][1]
         if len(parts) > 1 and each.scope is Scope.SHARED and all(each in own for _, own in parts)
     ]
-    said = [Said(part, each) for part, own in parts for each in own if each not in shared]
+    said = [PanelStatement(part, each) for part, own in parts for each in own if each not in shared]
     if len(parts) >= FEWEST_SUMMED:
         leaders = list(_leaders(said, len(parts)))
         rest = [each for each in said if not (leaders and each.statement.block in ABOUT_RANKS)]
@@ -50,10 +50,10 @@ def arranged(parts: Sequence[tuple[str, list[Statement]]]) -> list[list[Statemen
     return [*own, shared]
 
 
-def _leaders(said: Sequence[Said], n_parts: int) -> Iterator[Statement]:
+def _leaders(said: Sequence[PanelStatement], n_parts: int) -> Iterator[Statement]:
     """Nothing, unless every part has a plain ranking by one criterion."""
 
-    def among(*blocks: str) -> list[Said]:
+    def among(*blocks: str) -> list[PanelStatement]:
         return [each for each in said if each.statement.block in blocks]
 
     leads = among(*LEADS)
@@ -76,7 +76,7 @@ def _leaders(said: Sequence[Said], n_parts: int) -> Iterator[Statement]:
         )
 
 
-def _pieces(said: Said) -> Iterator[Said]:
+def _pieces(said: PanelStatement) -> Iterator[PanelStatement]:
     """A statement for each estimate, so that it can join its like from other parts."""
     each = _with_average(said.statement, "")
     if each.block == "difference":
@@ -85,7 +85,7 @@ def _pieces(said: Said) -> Iterator[Said]:
         found = [each.with_values(items=(one,)) for one in each.value("items")]
     else:
         found = [each]
-    return (Said(said.part, piece) for piece in found)
+    return (PanelStatement(said.part, piece) for piece in found)
 
 
 def _form(each: Statement) -> Hashable:
@@ -105,15 +105,15 @@ def _has_places(each: Statement) -> bool:
     return "values" in dict(each.values) and len(each.value("values")) <= MOST_PLACES
 
 
-def _merged(said: Sequence[Said]) -> list[Statement]:
-    alike: dict[Hashable, list[Said]] = {}
+def _merged(said: Sequence[PanelStatement]) -> list[Statement]:
+    alike: dict[Hashable, list[PanelStatement]] = {}
     for each in said:
         alike.setdefault(_form(each.statement), []).append(each)
     groups = sorted(alike.values(), key=lambda own: own[0].statement.block != "difference")
     return list(map(_as_one, groups))
 
 
-def _as_one(alike: Sequence[Said]) -> Statement:
+def _as_one(alike: Sequence[PanelStatement]) -> Statement:
     first = alike[0].statement
     if first.block == "difference":
         changes = tuple((part, *each.value("changes")[0]) for part, each in alike)
@@ -131,7 +131,9 @@ def _as_one(alike: Sequence[Said]) -> Statement:
     return first._replace(part=joined((part for part, _ in alike), most=MOST_PARTS))
 
 
-def _with_one_average(statements: list[Statement], said: Sequence[Said]) -> list[Statement]:
+def _with_one_average(
+    statements: list[Statement], said: Sequence[PanelStatement]
+) -> list[Statement]:
     """The first statement names the kind of average."""
     average = next(filter(None, (dict(each.values).get("average") for _, each in said)), "")
     return [_with_average(statements[0], average), *statements[1:]]

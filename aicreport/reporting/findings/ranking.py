@@ -17,9 +17,9 @@ from ...selection.naming import ModelNames
 from ...selection.notes import cuts_of, rule_clause, weight_name
 from ...selection.table import SelectionTable
 from ..methods.ranking import added_columns
-from ..statements import Statement, Voice
+from ..statements import Statement, Template
 
-say = Voice("results/selection")
+say = Template("results/selection")
 
 CLOSE = 2.0  # models within this of the best are its competitors (Burnham and Anderson 2002)
 FAR = 10.0  # and those beyond this have essentially no support
@@ -38,7 +38,7 @@ class Row(NamedTuple):
     ratio: str
 
 
-class Reading:
+class Standings:
     """The rows of a table, sorted by what they mean for the best model."""
 
     def __init__(self, table: SelectionTable) -> None:
@@ -78,7 +78,7 @@ class Reading:
 
 
 def of_selection(table: SelectionTable) -> Iterator[Statement]:
-    reading = Reading(table)
+    standings = Standings(table)
     for at, rule in enumerate(cuts_of(table)):
         if rule.kind in (Cut.RAW, Cut.CUM_WEIGHT):
             yield say("set", level=percent(rule.value), kept=rule.kept, total=rule.out_of)
@@ -86,17 +86,17 @@ def of_selection(table: SelectionTable) -> Iterator[Statement]:
             clause = rule_clause(rule, table.ranking)
             yield say("considered", first=at == 0, kept=rule.kept, total=rule.out_of, clause=clause)
     if len(table) == 1:
-        yield reading.lead("kept_alone" if reading.partial else "alone")
+        yield standings.lead("kept_alone" if standings.partial else "alone")
     elif "delta_se" in table.ranking.scores:
-        yield from _with_errors(reading)
+        yield from _with_errors(standings)
     elif table.ranking.weighting is not Weighting.CRITERION:
-        yield reading.lead("lowest")
+        yield standings.lead("lowest")
     else:
-        yield from _by_weight(reading)
+        yield from _by_weight(standings)
     if table.ranking.weighting is not Weighting.CRITERION and len(table) > 1:
         heaviest = np.argsort(-table.weight, kind="stable")[: np.count_nonzero(table.weight)]
         kind = weight_name(table.ranking)
-        yield say("optimised", rows=reading.rows(heaviest), count=len(heaviest), kind=kind)
+        yield say("optimised", rows=standings.rows(heaviest), count=len(heaviest), kind=kind)
     if (search := table.ranking.search) and search.kept:
         yield say("relative", kept=search.kept)
     measures = [(key, table.value(key)) for key in added_columns(table) if key in FIT_MEASURES]
@@ -104,50 +104,56 @@ def of_selection(table: SelectionTable) -> Iterator[Statement]:
         yield say("fit", measures=measures)
 
 
-def _by_weight(reading: Reading) -> Iterator[Statement]:
-    table, name = reading.table, reading.name
+def _by_weight(standings: Standings) -> Iterator[Statement]:
+    table, name = standings.table, standings.name
     if table.ranking.excess:
-        yield reading.lead("overdispersed")  # its differences are inflated, so none is quoted
+        yield standings.lead("overdispersed")  # its differences are inflated, so none is quoted
         return
-    if len(reading.tied) > 1:
-        positions = set(table.positions[reading.tied].tolist())
+    if len(standings.tied) > 1:
+        positions = set(table.positions[standings.tied].tolist())
         same = any(positions <= set(group) for group in table.ranking.twins)
-        subject = reading.names.subject(table.positions[reading.tied])
-        yield reading.lead("tied").with_values(subject=subject, same=same)
-    elif len(reading.rivals):
-        yield reading.lead("contested")
+        subject = standings.names.subject(table.positions[standings.tied])
+        yield standings.lead("tied").with_values(subject=subject, same=same)
+    elif len(standings.rivals):
+        yield standings.lead("contested")
     else:
         # Renormalised weights would make a clear winner of any model that is left nearly alone.
-        yield reading.lead("clear" if table.weight[0] >= CLEAR and not reading.partial else "ahead")
-    if len(reading.rivals):
-        rows = reading.rows(reading.rivals)
-        yield say(
-            "rivals", rows=rows, count=len(reading.rivals), name=name, tied=len(reading.tied) > 1
+        yield standings.lead(
+            "clear" if table.weight[0] >= CLEAR and not standings.partial else "ahead"
         )
-    if len(reading.passengers):
-        rows, also = reading.rows(reading.passengers), bool(len(reading.rivals))
-        yield say("passengers", rows=rows, count=len(reading.passengers), name=name, also=also)
-    yield from _rest(reading)
+    if len(standings.rivals):
+        rows = standings.rows(standings.rivals)
+        yield say(
+            "rivals",
+            rows=rows,
+            count=len(standings.rivals),
+            name=name,
+            tied=len(standings.tied) > 1,
+        )
+    if len(standings.passengers):
+        rows, also = standings.rows(standings.passengers), bool(len(standings.rivals))
+        yield say("passengers", rows=rows, count=len(standings.passengers), name=name, also=also)
+    yield from _rest(standings)
 
 
-def _rest(reading: Reading) -> Iterator[Statement]:
+def _rest(standings: Standings) -> Iterator[Statement]:
     """The models beyond the close ones."""
-    table, name, first = reading.table, reading.name, reading.close
+    table, name, first = standings.table, standings.name, standings.close
     if first < len(table) and table.delta[first] > FAR:
         yield say("far", name=name, delta=_floor(table.delta[first]), one=len(table) - first == 1)
-    elif first < len(table) and not len(reading.rivals):
-        (row,) = reading.rows([first])
-        extends = bool(reading.extends[first])
+    elif first < len(table) and not len(standings.rivals):
+        (row,) = standings.rows([first])
+        extends = bool(standings.extends[first])
         yield say("next", row=row, name=name, extends=extends, only=len(table) == 2)
         beyond = first + 1
         if beyond < len(table) and table.delta[beyond] > FAR:
             yield say(
                 "far", name=name, delta=_floor(table.delta[beyond]), one=len(table) - beyond == 1
             )
-        elif extends and len(reading.challenger):
-            yield say("challenger", row=reading.rows(reading.challenger)[0], name=name)
+        elif extends and len(standings.challenger):
+            yield say("challenger", row=standings.rows(standings.challenger)[0], name=name)
     members = len(table.reaching(0.95))
-    if len(table) > 2 and members > first + 1 and not reading.partial:
+    if len(table) > 2 and members > first + 1 and not standings.partial:
         yield say("confidence_set", members=members, size=len(table))
 
 
@@ -156,19 +162,19 @@ def _floor(delta: float) -> int:
     return math.ceil(delta) - 1
 
 
-def _with_errors(reading: Reading) -> Iterator[Statement]:
+def _with_errors(standings: Standings) -> Iterator[Statement]:
     """Differences that come with standard errors are read against those."""
-    table = reading.table
+    table = standings.table
     errors = table.score("delta_se")
     # The standard errors are of differences from the best model of the whole ranking.
     if table.score("value")[0] > table.ranking.scores["value"].min():
-        yield reading.lead("lowest")
+        yield standings.lead("lowest")
         return
     near = np.flatnonzero(table.delta <= CLEAR_ERRORS * errors)[1:]
     shown = near if len(near) else np.array([1])
     pairs = [
         (row, write_number(errors[at], 2))
-        for row, at in zip(reading.rows(shown), shown, strict=False)
+        for row, at in zip(standings.rows(shown), shown, strict=False)
     ]
-    yield reading.lead("lowest")
-    yield say("errors", rows=pairs, count=len(shown), name=reading.name, near=bool(len(near)))
+    yield standings.lead("lowest")
+    yield say("errors", rows=pairs, count=len(shown), name=standings.name, near=bool(len(near)))

@@ -14,9 +14,9 @@ from ...model.spec import Link, Ratio, Zeros
 from ...render.words import percent
 from ...selection.notes import cuts_of
 from ...selection.phrases import named
-from ..statements import Scope, Statement, Voice, noted
+from ..statements import Scope, Statement, Template, noted
 
-say = Voice("methods/averages")
+say = Template("methods/averages")
 
 
 def of_coefficients(result: AveragedCoefficients) -> Iterator[Statement]:

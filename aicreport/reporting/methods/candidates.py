@@ -15,18 +15,18 @@ from ...render.words import quoted
 from ...selection.facts import GroupingPlan, LagPlan, OrderPlan, SubsetPlan
 from ...selection.naming import is_formula, is_named_by_label, is_setting
 from ...selection.phrases import named, spoken_term, spoken_terms
-from ..statements import Statement, Voice
-from .models import Design
+from ..statements import Statement, Template
+from .models import ComparedModels
 from .traits import terms_of
 
-say = Voice("methods/candidates")
+say = Template("methods/candidates")
 MOST_LISTED = 8  # models whose names already give their terms
 MOST_DEFINED = 40  # models whose names do not
 ITALIC = {"p": "𝑝", "q": "𝑞", "P": "𝑃", "Q": "𝑄"}
 
 
-def candidates(design: Design) -> Iterator[Statement]:
-    search, labels = design.ranking.search, design.labels
+def candidates(compared: ComparedModels) -> Iterator[Statement]:
+    search, labels = compared.ranking.search, compared.labels
     match search.plan if search else None:
         case SubsetPlan() as plan:
             yield say(
@@ -51,11 +51,11 @@ def candidates(design: Design) -> Iterator[Statement]:
         case LagPlan() as plan:
             yield say("lags", lags=_span(plan.lags), series=[named(labels, s) for s in plan.series])
         case GroupingPlan() as plan:
-            pooled = design.fits[0].estimates  # the model with one mean for all the levels
+            pooled = compared.fits[0].estimates  # the model with one mean for all the levels
             others = spoken_terms(labels, (c.term for c in pooled.columns)) if pooled else ()
             yield say("groupings", factor=spoken_term(labels, plan.factor), others=others)
         case _:
-            yield from _listed(design)
+            yield from _listed(compared)
     if search and search.pruned:
         yield say("pruned")
     if search and search.kept:
@@ -67,41 +67,41 @@ def _span(values: Sequence[int]) -> tuple[tuple[str, ...], bool]:
     return tuple(map(str, values)), len(values) > 2 and values[-1] - values[0] == len(values) - 1
 
 
-def _listed(design: Design) -> Iterator[Statement]:
-    fits, labels = design.fits, design.labels
-    keys = design.ranking.models.names(np.arange(len(fits)))
+def _listed(compared: ComparedModels) -> Iterator[Statement]:
+    fits, labels = compared.fits, compared.labels
+    keys = compared.ranking.models.names(np.arange(len(fits)))
     if not any(fit.label for fit in fits):
         return
     by_formula = all(is_named_by_label(key, fit.label) for key, fit in zip(keys, fits, strict=True))
     if len(fits) > (MOST_LISTED if by_formula else MOST_DEFINED):
-        pieces = (piece for fit in fits if is_formula(fit) for piece in _pieces(fit, design))
+        pieces = (piece for fit in fits if is_formula(fit) for piece in _pieces(fit, compared))
         terms = [term for piece in dict.fromkeys(pieces) for term in piece.split(" + ")]
         yield say("tabled", terms=[term for term in dict.fromkeys(terms) if term != "1"])
         return
-    names = design.names.at(np.arange(len(fits)))
+    names = compared.names.at(np.arange(len(fits)))
     entries = []
     for key, name, fit in zip(keys, names, fits, strict=True):
         own = is_named_by_label(key, fit.label)
         defined = fit.label and not own or "~" in key and labels.given(key)
-        terms_text = _definition(fit, design) if defined else ""
+        terms_text = _definition(fit, compared) if defined else ""
         entries.append((quoted(name), terms_text, fit.spec.counts_events))
     yield say("listed", models=entries)
 
 
-def _definition(fit: Fit, design: Design) -> str:
+def _definition(fit: Fit, compared: ComparedModels) -> str:
     if is_formula(fit):
-        return " + ".join(_pieces(fit, design))
+        return " + ".join(_pieces(fit, compared))
     if terms_of(fit, Role.SHAPE):  # which have a sentence of their own
         terms = dict.fromkeys(term for term in terms_of(fit, Role.MEAN) if term.factors)
-        return " + ".join(design.labels.terms(list(terms))) or "1"
-    return fit.label if fit.spec.form is Form.LATENT else design.labels.formula(fit.label)
+        return " + ".join(compared.labels.terms(list(terms))) or "1"
+    return fit.label if fit.spec.form is Form.LATENT else compared.labels.formula(fit.label)
 
 
-def _pieces(fit: Fit, design: Design) -> list[str]:
+def _pieces(fit: Fit, compared: ComparedModels) -> list[str]:
     """The fixed terms of its mean. The rest of a formula has sentences of its own."""
     left, *_, right = split(split(fit.label, ",")[0], "~")
     kept = filterfalse(is_setting, split(split(right, "|")[0], "+")[::2])
-    written = [design.labels.formula(piece) for piece in kept] or ["1"]
-    if design.ranking.models.comparison.scales:
-        written[0] = f"{design.labels.formula(left)} ~ {written[0]}"
+    written = [compared.labels.formula(piece) for piece in kept] or ["1"]
+    if compared.ranking.models.comparison.scales:
+        written[0] = f"{compared.labels.formula(left)} ~ {written[0]}"
     return written

@@ -10,7 +10,7 @@ from ...render.panels import Panels
 from ...render.result import Result
 from ...render.words import quoted
 from ...selection.naming import Labelled
-from ..analyses import Analysis, Part
+from ..analyses import Analysis, AnalysisPart
 from ..parts import parts_of, table_of
 from ..topics import UNRANKED, methods_of
 from .ranking import of_models, of_ranking, of_table
@@ -25,7 +25,7 @@ def analyses_of(results: Sequence[Result]) -> list[Analysis]:
     rankings = [table.ranking for table in tables if table is not None]
     applied = {id(ranking.c_hat) for ranking in rankings}  # their rankings describe these
     every = [entry for entry in every if id(entry[2]) not in applied]
-    parts: dict[Hashable, Part] = {}
+    parts: dict[Hashable, AnalysisPart] = {}
     analyses: dict[int, Analysis] = {}
     # Panels come first, so that a result from one of their parts joins them.
     for at, heading, result in sorted(every, key=lambda entry: not entry[1]):
@@ -35,7 +35,7 @@ def analyses_of(results: Sequence[Result]) -> list[Analysis]:
         key = heading if table is None else id(table.ranking)
         if key not in parts:
             design = () if table is None else (of_models if is_test else of_ranking)(table)
-            parts[key] = Part(heading, list(design))
+            parts[key] = AnalysisPart(heading, list(design))
             analyses.setdefault(at, Analysis([], _what_parts_are(results[at]))).parts.append(
                 parts[key]
             )

@@ -19,11 +19,11 @@ from ...render.words import quoted
 from ...selection.naming import ModelNames
 from ...selection.phrases import named, spoken
 from ...selection.table import SelectionTable
-from ..statements import Scope, Statement, Voice
+from ..statements import Scope, Statement, Template
 from . import traits
 
 T = TypeVar("T", bound=Hashable)
-say = Voice("methods/models")
+say = Template("methods/models")
 MOST_NAMED = 12
 # By block of the template: the trait that it states.
 TRAITS: dict[str, Callable[[Fit, Labels], Hashable]] = {
@@ -40,7 +40,7 @@ TRAITS: dict[str, Callable[[Fit, Labels], Hashable]] = {
 }
 
 
-class Who(NamedTuple):
+class ModelSubset(NamedTuple):
     """The models that a statement is about."""
 
     size: int
@@ -48,7 +48,7 @@ class Who(NamedTuple):
     again: bool = False  # the previous statement was about them too
 
 
-class Design:
+class ComparedModels:
     """A ranking's fits, and what to call them."""
 
     def __init__(self, table: SelectionTable) -> None:
@@ -58,7 +58,9 @@ class Design:
         # It is 0 if the candidates were too many to count.
         self.size = (search.candidates or 0) if search else len(table.ranking.scores["value"])
 
-    def sorted_by(self, trait: Callable[[Fit, Labels], T | None]) -> Iterator[tuple[Who, T]]:
+    def sorted_by(
+        self, trait: Callable[[Fit, Labels], T | None]
+    ) -> Iterator[tuple[ModelSubset, T]]:
         """Each value that the trait takes, and the models that have it."""
         holders: dict[T, list[int]] = {}
         for at, fit in enumerate(self.fits):
@@ -66,10 +68,12 @@ class Design:
                 holders.setdefault(value, []).append(at)
         for value, positions in holders.items():
             if len(positions) == len(self.fits):
-                yield Who(self.size), value
+                yield ModelSubset(self.size), value
             else:
                 yield (
-                    Who(len(positions), self.names.subject(np.array(positions), MOST_NAMED)),
+                    ModelSubset(
+                        len(positions), self.names.subject(np.array(positions), MOST_NAMED)
+                    ),
                     value,
                 )
 
@@ -98,22 +102,25 @@ class Design:
         return spoken(self.labels, base) if base else response_of(known[0], self.labels)
 
 
-def structure(design: Design) -> Iterator[Statement]:
-    if not design.kind and not design.ranking.search and not design.names_give_kinds:
-        kinds = design.sorted_by(lambda fit, _: traits.kind_of(fit))
-        yield from (say("kind", who=who, kind=kind) for who, kind in kinds)
-    yield from _response(design.fits[0], design.labels)
+def structure(compared: ComparedModels) -> Iterator[Statement]:
+    if not compared.kind and not compared.ranking.search and not compared.names_give_kinds:
+        kinds = compared.sorted_by(lambda fit, _: traits.kind_of(fit))
+        yield from (say("kind", subset=subset, kind=kind) for subset, kind in kinds)
+    yield from _response(compared.fits[0], compared.labels)
     previous = None
     for block, trait in TRAITS.items():
-        for who, value in design.sorted_by(trait):
-            searched = design.ranking.models.searched
+        for subset, value in compared.sorted_by(trait):
+            searched = compared.ranking.models.searched
             yield say(
-                block, who=who._replace(again=who == previous), trait=value, searched=searched
+                block,
+                subset=subset._replace(again=subset == previous),
+                trait=value,
+                searched=searched,
             )
-            previous = None if who == previous else who
-    for wording in filter(None, dict.fromkeys(fit.spec.family.wording for fit in design.fits)):
+            previous = None if subset == previous else subset
+    for wording in filter(None, dict.fromkeys(fit.spec.family.wording for fit in compared.fits)):
         yield say("family", Scope.GENERAL, wording=wording)
-    yield from _standardising(design)
+    yield from _standardising(compared)
 
 
 def _response(fit: Fit, labels: Labels) -> Iterator[Statement]:
@@ -131,9 +138,9 @@ def _response(fit: Fit, labels: Labels) -> Iterator[Statement]:
         yield say("ordered" if family is families.ORDINAL else "categories", levels=levels)
 
 
-def _standardising(design: Design) -> Iterator[Statement]:
-    if found := list(scalings_of(design.fits).values()):
-        inputs = [(spoken(design.labels, s.input.name), s.binary) for _, s in found]
+def _standardising(compared: ComparedModels) -> Iterator[Statement]:
+    if found := list(scalings_of(compared.fits).values()):
+        inputs = [(spoken(compared.labels, s.input.name), s.binary) for _, s in found]
         yield say(
             "standardised",
             scaled=[name for name, binary in inputs if not binary],

@@ -23,34 +23,37 @@ from ...selection.notes import (
 )
 from ...selection.overdispersion import Overdispersion
 from ...selection.table import SelectionTable
-from ..statements import Scope, Statement, Voice, noted
+from ..statements import Scope, Statement, Template, noted
 from .candidates import candidates
 from .fitting import fitting
-from .models import Design, structure
+from .models import ComparedModels, structure
 
-say = Voice("methods/ranking")
+say = Template("methods/ranking")
 PENALTIES = ("TIC", "NIC", "EIC", "QIC", "LOO")
 
 
 def of_ranking(table: SelectionTable) -> Iterator[Statement]:
     """What is true of every table and average from one ranking."""
-    ranking, design = table.ranking, Design(table)
+    ranking, compared = table.ranking, ComparedModels(table)
     criterion, smoothed = ranking.criterion, "pareto_k" in ranking.scores
     title = "" if criterion.title == criterion.name else criterion.title
     yield say(
-        "compared", size=design.size, kind=design.kind, response=design.response,
-        distributions=design.all_are(Form.DISTRIBUTION), name=criterion.name, smoothed=smoothed,
+        "compared", size=compared.size, kind=compared.kind, response=compared.response,
+        distributions=compared.all_are(Form.DISTRIBUTION), name=criterion.name, smoothed=smoothed,
         definition=(title, ("vehtari2017",) if smoothed else criterion.sources),
     )  # fmt: skip
-    if not design.fits:
+    if not compared.fits:
         yield say("supplied")
     else:
-        yield from candidates(design)
-        yield from structure(design)
-        yield from fitting(design)
+        yield from candidates(compared)
+        yield from structure(compared)
+        yield from fitting(compared)
         yield from noted(filter(is_procedure, fit_notes(table, table.labels)))
-        if all(f.spec.likelihood is Likelihood.RESTRICTED for f in design.fits) and ranking.checked:
-            yield say("restricted", size=design.size)
+        if (
+            all(f.spec.likelihood is Likelihood.RESTRICTED for f in compared.fits)
+            and ranking.checked
+        ):
+            yield say("restricted", size=compared.size)
         yield from _penalty(table)
     yield from _overdispersion(table)
     yield from noted(jacobian_notes(table, table.labels))
@@ -58,7 +61,7 @@ def of_ranking(table: SelectionTable) -> Iterator[Statement]:
         yield say("unchecked")
     if ranking.weighting is not Weighting.CRITERION:
         yield say("support", Scope.GENERAL, kind=ranking.weighting.value)
-    elif design.size != 1:
+    elif compared.size != 1:
         yield say(
             "support", Scope.GENERAL, kind="akaike" if criterion.weight == AKAIKE else "other"
         )
@@ -66,11 +69,11 @@ def of_ranking(table: SelectionTable) -> Iterator[Statement]:
 
 def of_models(table: SelectionTable) -> Iterator[Statement]:
     """The models of a test, which no criterion ranks."""
-    design = Design(table)
-    yield say("fitted", size=design.size, kind=design.kind, response=design.response)
-    yield from candidates(design)
-    yield from structure(design)
-    yield from fitting(design)
+    compared = ComparedModels(table)
+    yield say("fitted", size=compared.size, kind=compared.kind, response=compared.response)
+    yield from candidates(compared)
+    yield from structure(compared)
+    yield from fitting(compared)
     yield from noted(jacobian_notes(table, table.labels))
 
 
@@ -102,10 +105,10 @@ def estimated(c_hat: Overdispersion, table: SelectionTable | None = None) -> Sta
     labels = c_hat.labels if table is None else table.labels
     model = quoted(loose_name(c_hat.model, c_hat.model, labels))
     if table is not None and table.ranking.models.examples():
-        design = Design(table)
-        own = [at for at, fit in enumerate(design.fits) if fit.label == c_hat.model]
+        compared = ComparedModels(table)
+        own = [at for at, fit in enumerate(compared.fits) if fit.label == c_hat.model]
         if own:
-            model = "" if table.ranking.models.searched else design.names.quoted(own[0])
+            model = "" if table.ranking.models.searched else compared.names.quoted(own[0])
     return say(
         "c_hat_estimated", model=model, method=c_hat.method, df=figure(c_hat.df),
         c_hat=write_number(c_hat, 2),
@@ -127,7 +130,7 @@ def of_table(table: SelectionTable) -> Iterator[Statement]:
         yield say("r2", kinds=kinds)
     if {"r2_marginal", "r2_conditional"} & set(keys):
         yield say("r2_mixed", Scope.GENERAL)
-    if Design(table).all_are(Form.LATENT) and "entropy" in statistic_keys(table):
+    if ComparedModels(table).all_are(Form.LATENT) and "entropy" in statistic_keys(table):
         yield say("entropy", Scope.GENERAL)
     others = [
         CRITERIA[key] for key in keys if key in CRITERIA and key != table.ranking.criterion.name

@@ -8,7 +8,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 from ...render.result import Result
 from ..parts import table_of
-from ..statements import Statement, Voice
+from ..statements import Statement, Template
 
 # By distribution: how the package spells its name, and the work to cite.
 SOFTWARE = {
@@ -37,7 +37,7 @@ def software(results: Iterable[Result]) -> Statement:
     for name in (each for each in dict.fromkeys(names) if each not in ("", "aicreport")):
         spelt, source = SOFTWARE.get(name, (name, ""))
         packages.append((spelt, _version(name), source))
-    return Voice("methods/software")(
+    return Template("methods/software")(
         "software", packages=packages, python=platform.python_version()
     )
 

@@ -11,9 +11,9 @@ from ...inference.results.vif import VarianceInflation
 from ...inference.results.vuong import Vuong
 from ...render.words import quoted
 from ...selection.evidence import Evidence
-from ..statements import Scope, Statement, Voice, noted
+from ..statements import Scope, Statement, Template, noted
 
-say = Voice("methods/tests")
+say = Template("methods/tests")
 
 
 def of_evidence(result: Evidence) -> Iterator[Statement]:
