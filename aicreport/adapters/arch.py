@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..errors import FailedFitError
 from ..kernels import Array
-from ..kernels.climbing import SAME_PEAK
+from ..kernels.numerical import SAME_PEAK
 from ..model.fit import Fit
 from ..model.protocols import Structure
 from ..model.response import Response

@@ -15,9 +15,9 @@ from .. import families
 from ..design.newdata import numeric_column
 from ..errors import AicReportError, FailedFitError
 from ..kernels import Array
-from ..kernels.climbing import row_derivatives
 from ..kernels.curves import Bounds, Least, descend, jacobian, steps_for
 from ..kernels.least_squares import ALIASED, gaussian_loglik, lengths_of
+from ..kernels.numerical import row_derivatives
 from ..kernels.objective import Outcome, Solutions
 from ..model.estimates import Estimates
 from ..model.expressions import plain

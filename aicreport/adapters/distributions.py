@@ -14,7 +14,7 @@ import pandas as pd
 from .. import families
 from ..errors import FailedFitError, UnsupportedModelError
 from ..kernels import Array
-from ..kernels.climbing import climb, is_peak, row_derivatives
+from ..kernels.numerical import is_peak, local_maximum, row_derivatives
 from ..kernels.objective import Solutions
 from ..model.estimates import Estimates
 from ..model.fit import Fit
@@ -192,7 +192,9 @@ class Sample:
                 raise self._outside()
             start = trials[levels.argmax()]
         lift, lower = self._ranges(start)
-        point = climb(lambda at: float(self.logs(self.whole(lower(at)), seen) @ counts), lift)[1]
+        point = local_maximum(
+            lambda at: float(self.logs(self.whole(lower(at)), seen) @ counts), lift
+        )[1]
         return self.whole(lower(point))
 
     def _ranges(self, start: Array) -> tuple[Array, Callable[[Array], Array]]:
@@ -289,6 +291,6 @@ def _optimiser(guess: Array | None) -> Callable[..., Array]:
         if guess is not None and len(guess) == len(start) and loglik(guess) > loglik(start):
             start = guess
         point = fmin(depth, start, args, disp=False)
-        return point if is_peak(loglik, point, NEAR_ENOUGH) else climb(loglik, point)[1]
+        return point if is_peak(loglik, point, NEAR_ENOUGH) else local_maximum(loglik, point)[1]
 
     return minimum

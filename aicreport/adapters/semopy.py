@@ -9,8 +9,8 @@ import numpy as np
 
 from ..errors import FailedFitError, UnsupportedModelError
 from ..kernels import Array
-from ..kernels.climbing import SETTLED, STILL_RISING, height
 from ..kernels.least_squares import ALIASED, lengths_of
+from ..kernels.numerical import NEGLIGIBLE_RISE, STILL_RISING, height
 from ..model.fit import Fit, lacks
 from ..quiet import quietly
 from .covariances import Moments, heywood_notes
@@ -64,7 +64,7 @@ def _maximum(model: Any, moments: Moments, point: Array) -> tuple[float, Array]:
                 point, level = trial, found
                 break
         model.update_matrices(point)
-        if level - last < SETTLED:
+        if level - last < NEGLIGIBLE_RISE:
             break
     if level - last > STILL_RISING:
         raise FailedFitError("its likelihood keeps rising. Check that the model is identified.")

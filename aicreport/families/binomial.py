@@ -67,7 +67,7 @@ BINOMIAL = Family(
         fix="Write it as cbind(successes, failures), or for proportions use family='beta'.",
     ),
     density=Binomial,
-    glm=exponential.Binomial,
+    glm=exponential.BinomialFamily,
     weighting=WeightRole.TRIALS,
     takes_c_hat=True,
     takes_zero_part=True,

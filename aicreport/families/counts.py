@@ -48,7 +48,7 @@ class Count(Density):
         return self.by_log_mean(y, [log_mean, *arguments[1:]], order).chained(0, slopes)
 
     def constant(self, y: Array) -> Array:
-        return exponential.Poisson().saturated(y, np.ones(1))
+        return exponential.PoissonFamily().saturated(y, np.ones(1))
 
     def start(self, y: Array) -> list[float]:
         mean = max(y.mean(), LEAST_MEAN)

@@ -63,7 +63,7 @@ GAMMA = Family(
     links=POSITIVE_LINKS,
     support=POSITIVE,
     density=Gamma,
-    glm=exponential.Gamma,
+    glm=exponential.GammaFamily,
     parameters=(Parameter("coefficient of variation", 0.5, modelled="shape", factor=-1),),
     weighting=WeightRole.PRECISIONS,
     takes_zero_part=True,

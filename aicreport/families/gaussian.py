@@ -56,7 +56,7 @@ GAUSSIAN = Family(
     links=(Link.IDENTITY, Link.LOG, Link.INVERSE, Link.SQUARE_ROOT),
     support=Support(Measure.DENSITY),
     density=Gaussian,
-    glm=exponential.Gaussian,
+    glm=exponential.GaussianFamily,
     parameters=(Parameter("residual SD", 0.5, modelled="residual SD", factor=2),),
     weighting=WeightRole.PRECISIONS,
 )

@@ -61,7 +61,7 @@ INVERSE_GAUSSIAN = Family(
     links=(*POSITIVE_LINKS, Link.INVERSE_SQUARE),
     support=POSITIVE,
     density=InverseGaussian,
-    glm=exponential.InverseGaussian,
+    glm=exponential.InverseGaussianFamily,
     parameters=(Parameter("dispersion φ", modelled="φ"),),
     weighting=WeightRole.PRECISIONS,
     takes_zero_part=True,

@@ -117,7 +117,7 @@ def _tabled_rising(y: Array, size: Array, order: int) -> list[Array]:
 def _with_known_alpha(
     alpha: float | None = None, power: float = 2
 ) -> exponential.ExponentialFamily | None:
-    return None if alpha is None else exponential.NegativeBinomial(alpha)
+    return None if alpha is None else exponential.NegativeBinomialFamily(alpha)
 
 
 NEGATIVE_BINOMIAL = Family(

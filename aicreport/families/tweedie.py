@@ -100,7 +100,7 @@ class Tweedie(Density):
 
     def start(self, y: Array) -> list[float]:
         mean, power = y.mean(), self.power or FIRST_POWER
-        deviance = exponential.Tweedie(power).unit_deviance(y, mean).mean()
+        deviance = exponential.TweedieFamily(power).unit_deviance(y, mean).mean()
         extra = [math.log(deviance or 1), float(LOGIT(np.array(FIRST_POWER - 1)))]
         return [float(self.link(mean)), *extra[: self.n_extra]]
 
@@ -203,7 +203,7 @@ def _term_moments(log_z: Array, shape: float, peak: Array, sd: Array) -> Array:
 
 
 def _with_known_power(power: float | None = None) -> exponential.ExponentialFamily | None:
-    return None if power is None else exponential.Tweedie(power)
+    return None if power is None else exponential.TweedieFamily(power)
 
 
 TWEEDIE = Family(

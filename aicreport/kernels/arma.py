@@ -16,8 +16,8 @@ from scipy.optimize import minimize
 from scipy.signal import lfilter
 
 from . import Array
-from .climbing import OUTSIDE, SAME_PEAK, quietly
 from .least_squares import gaussian_loglik, lengths_of
+from .numerical import OUTSIDE, SAME_PEAK, quietly
 
 LEVEL = 2e-3  # at this slope the log-likelihood is within about 1e-6 of its peak
 STEP = 1e-7  # of a difference: near the square root of the rounding error

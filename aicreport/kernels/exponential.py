@@ -59,21 +59,21 @@ class ExponentialFamily:
         return counts @ self.saturated(y, weights) - counts.sum(-1) * np.log(dispersion) / 2
 
 
-class Gaussian(ExponentialFamily):
+class GaussianFamily(ExponentialFamily):
     bounds = (-math.inf, math.inf)
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
         return (y - mu) ** 2
 
 
-class InverseGaussian(ExponentialFamily):
+class InverseGaussianFamily(ExponentialFamily):
     power = 3.0
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
         return (y - mu) ** 2 / (y * mu**2)
 
 
-class Poisson(ExponentialFamily):
+class PoissonFamily(ExponentialFamily):
     power = 1.0
     has_dispersion = False
 
@@ -90,7 +90,7 @@ class Poisson(ExponentialFamily):
         return precision * (each[np.rint(y).astype(int)] if tabled else each)
 
 
-class Binomial(ExponentialFamily):
+class BinomialFamily(ExponentialFamily):
     """The response is a proportion, and the weights are the numbers of trials."""
 
     has_dispersion = False
@@ -117,7 +117,7 @@ class Binomial(ExponentialFamily):
 
 
 @dataclass
-class NegativeBinomial(ExponentialFamily):
+class NegativeBinomialFamily(ExponentialFamily):
     alpha: float
     has_dispersion = False
 
@@ -139,7 +139,7 @@ class NegativeBinomial(ExponentialFamily):
         return precision * (ways + _log_ratio(y, y + size) - size * np.log1p(y / size))
 
 
-class Gamma(ExponentialFamily):
+class GammaFamily(ExponentialFamily):
     power = 2.0
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
@@ -182,7 +182,7 @@ def _tally(weights: Array, counts: Array) -> tuple[Array, Array]:
 
 
 @dataclass
-class Tweedie(ExponentialFamily):
+class TweedieFamily(ExponentialFamily):
     """The compound Poisson-gamma family, with a power between 1 and 2."""
 
     power: float = 1.5

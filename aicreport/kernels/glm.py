@@ -15,21 +15,21 @@ from .basis import Frames
 from .curvature import reinformed
 from .exponential import (
     LOG_STEP,
-    Binomial,
+    BinomialFamily,
     ExponentialFamily,
-    Gamma,
-    Gaussian,
-    InverseGaussian,
-    NegativeBinomial,
-    Poisson,
-    Tweedie,
+    GammaFamily,
+    GaussianFamily,
+    InverseGaussianFamily,
+    NegativeBinomialFamily,
+    PoissonFamily,
+    TweedieFamily,
     binomial_terms,
     poisson_terms,
 )
 from .jets import Jet
 from .least_squares import ROUNDING
 from .links import CAUCHIT, IDENTITY, LOG, LOGIT, LinkFunction, Power, Quantile, as_link
-from .newton import STRICT, Peaks, newton
+from .newton import STRICT, Peaks, SelfOptimising, newton
 from .objective import Equation, Evaluation, Objective, Outcome, RowObjective, Solutions
 from .sums import Sums, level_start
 
@@ -69,14 +69,14 @@ class Glm(RowObjective):
 
     @property
     def linear(self) -> bool:
-        return isinstance(self.family, Gaussian) and self.link == IDENTITY
+        return isinstance(self.family, GaussianFamily) and self.link == IDENTITY
 
     @cached_property
     def level(self) -> float:
         """The mean response, moved inside the range that the link takes."""
         weights = self.weights * self.counts
         mean, (low, high) = float(weights @ self.y / weights.sum()), self.family.bounds
-        if isinstance(self.family, Gaussian):
+        if isinstance(self.family, GaussianFamily):
             return mean if mean > 0 or self.link != LOG else float(np.abs(self.y).mean())
         return mean if low < mean < high else 0.5
 
@@ -146,7 +146,7 @@ class Glm(RowObjective):
     @cached_property
     def rounding(self) -> float:
         """The deviance that rounding error leaves of an exact fit."""
-        if isinstance(self.family, Gaussian):
+        if isinstance(self.family, GaussianFamily):
             return float(ROUNDING * (self.weights * self.counts) @ self.y**2)
         spread = self.y ** (2 - self.family.power)
         return float(NEAR_ENOUGH**2 * (self.weights * self.counts) @ spread)
@@ -191,7 +191,7 @@ class Glm(RowObjective):
         self, deviance: Array, counts: Array | None, dispersion: Array
     ) -> tuple[Array, Array]:
         """The score and the information of the log dispersion."""
-        if isinstance(self.family, Gaussian | InverseGaussian):
+        if isinstance(self.family, GaussianFamily | InverseGaussianFamily):
             half = deviance / (2 * dispersion)
             return half - (self.counts if counts is None else counts).sum(-1) / 2, half
         below, at, above = (
@@ -234,24 +234,27 @@ class Deviance(Objective):
         self._sums = Sums(glm.equations, 0, glm.weights, glm.counts)
         family, link = glm.family, glm.link
         self.exact_terms: Callable[[Array, Array, int], Jet] | None = None
-        if isinstance(family, Binomial) and isinstance(link, Quantile):
+        if isinstance(family, BinomialFamily) and isinstance(link, Quantile):
             self.exact_terms = partial(binomial_terms, link)
-        elif isinstance(family, Poisson) and link == LOG:
+        elif isinstance(family, PoissonFamily) and link == LOG:
             self.exact_terms = poisson_terms
         self.separable = not (glm.linear or _is_positive_power(glm))
-        if isinstance(family, Gamma | InverseGaussian) and len(glm.y) <= MOST_RUGGED_ROWS:
+        if (
+            isinstance(family, GammaFamily | InverseGaussianFamily)
+            and len(glm.y) <= MOST_RUGGED_ROWS
+        ):
             self.rugged = glm.y.mean() * (1 / glm.y).mean() > SKEWED
         self.canonical = glm.linear or (self.exact_terms is not None and link in (LOG, LOGIT))
 
     @staticmethod
     def of(glm: Glm) -> Deviance:
-        if isinstance(glm.family, Binomial):
-            fenced = not isinstance(glm.link, Quantile)
+        if isinstance(glm.family, BinomialFamily):
+            bounded = not isinstance(glm.link, Quantile)
         else:
-            fenced = glm.link != LOG and isinstance(
-                glm.family, Poisson | NegativeBinomial | Tweedie
+            bounded = glm.link != LOG and isinstance(
+                glm.family, PoissonFamily | NegativeBinomialFamily | TweedieFamily
             )
-        return Fenced(glm) if fenced else Deviance(glm)
+        return BoundedDeviance(glm) if bounded else Deviance(glm)
 
     @property
     def equations(self) -> Sequence[Equation]:
@@ -266,22 +269,11 @@ class Deviance(Objective):
     def start(self) -> Array:
         return level_start(self.equations[0], float(self.glm.link(np.array(self.glm.level))))
 
-    def sketch(self) -> Objective | None:
-        """In single precision, where NumPy's exp and log are several times as fast."""
-        glm = self.glm
-        if self.quadratic or not self.canonical:
-            return None
-        arrays = {name: getattr(glm, name) for name in ("design", "y", "weights", "offset")}
-        single = {
-            name: each.astype(np.float32) for name, each in arrays.items() if each is not None
-        }
-        return Deviance(replace(glm, **single))
-
     def restarts(self) -> Sequence[Array]:
         glm = self.glm
         if self.canonical or (self.exact_terms is not None and glm.link != CAUCHIT):
             return ()
-        if glm.link == LOG and not isinstance(glm.family, Gaussian | InverseGaussian):
+        if glm.link == LOG and not isinstance(glm.family, GaussianFamily | InverseGaussianFamily):
             return ()
         natural = glm.family.power > 1 and glm.link == Power(1 - glm.family.power)
         if natural and glm.offset is None:  # concave, and an offset could spoil the neutral start
@@ -312,7 +304,7 @@ class Deviance(Objective):
     def deviance(self, half: Array, counts: Array | None) -> Array:
         """From the sum of the terms, which for proportions are not measured from the best fit."""
         glm = self.glm
-        proportions = self.exact_terms is not None and isinstance(glm.family, Binomial)
+        proportions = self.exact_terms is not None and isinstance(glm.family, BinomialFamily)
         if not proportions or self._sums.weights is None:
             return -2 * half
         best = glm.family.unit_deviance(glm.y, np.full(1, 0.5)) - 2 * math.log(2)
@@ -346,19 +338,23 @@ class Deviance(Objective):
         deviance = np.exp(-2 * height / self._nobs(counts))
         return deviance, deviance / self._nobs(counts)
 
-    def finished(self, found: Solutions, counts: Array | None) -> Solutions:
+    def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:
         glm = self.glm
-        deviance, used = self._recovered(found.loglik, counts)
+        deviance, used = self._recovered(solutions.loglik, counts)
         dispersion = glm.dispersion(deviance, counts)
         loglik = glm.loglik(deviance, counts, dispersion)
-        root, gain = found.root * np.sqrt(dispersion / used)[:, None, None], found.gain
+        root, gain = solutions.root * np.sqrt(dispersion / used)[:, None, None], solutions.gain
         if not self.canonical and not glm.observed:
-            information = self.sums(found.parameters, counts, expected=True).information
+            information = self.sums(solutions.parameters, counts, expected=True).information
             root = reinformed(root, information / dispersion[:, None, None])
         if self.quadratic:
             gain = gain * self.scale / dispersion
-        found = found._replace(loglik=loglik, root=root, gain=gain)
-        return self._with_dispersion(found, deviance, counts, dispersion) if glm.n_extra else found
+        solutions = solutions._replace(loglik=loglik, root=root, gain=gain)
+        return (
+            self._with_dispersion(solutions, deviance, counts, dispersion)
+            if glm.n_extra
+            else solutions
+        )
 
     def _with_dispersion(
         self, found: Solutions, deviance: Array, counts: Array | None, dispersion: Array
@@ -381,10 +377,12 @@ class Deviance(Objective):
 
 def _is_positive_power(glm: Glm) -> bool:
     """Whether a positive response has a power link, on whose scale estimates can be huge."""
-    return isinstance(glm.family, Gamma | InverseGaussian) and isinstance(glm.link, Power)
+    return isinstance(glm.family, GammaFamily | InverseGaussianFamily) and isinstance(
+        glm.link, Power
+    )
 
 
-class Fenced(Deviance):
+class BoundedDeviance(Deviance, SelfOptimising):
     """For a link that can take a mean to the edge of its range, where the maximum may then be.
 
     Moving each response at the edge a little inward adds a logarithmic barrier there.
@@ -395,13 +393,13 @@ class Fenced(Deviance):
         inward = glm.y + barrier * (glm.level - glm.y)
         super().__init__(replace(glm, y=np.where(np.isin(glm.y, glm.family.bounds), inward, glm.y)))
 
-    def climb(
+    def optimise(
         self, frames: Frames, start: Array, counts: Array | None, guess: Array | None
     ) -> Peaks:
         initial = self.evaluate(start, counts).loglik
         previous = None
         for barrier in BARRIERS:
-            surface = Fenced(self.exact, barrier)
+            surface = BoundedDeviance(self.exact, barrier)
             peaks = newton(surface, frames, start, counts, STRICT)
             start = peaks.position
             if previous is not None:  # the path of the maxima is nearly linear in the barrier
@@ -411,7 +409,7 @@ class Fenced(Deviance):
             previous = peaks.position
         return peaks._replace(initial=initial)
 
-    def finished(self, found: Solutions, counts: Array | None) -> Solutions:
+    def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:
         exact = Deviance(self.exact)
-        height = exact.evaluate(found.parameters, counts).loglik
-        return exact.finished(found._replace(loglik=height), counts)
+        height = exact.evaluate(solutions.parameters, counts).loglik
+        return exact.finished(solutions._replace(loglik=height), counts)

@@ -11,9 +11,9 @@ from . import Array
 from .basis import Basis, Frames
 from .curvature import inverse_roots, inverted
 from .limits import RUNAWAY_VARIANCE, flat_directions, limit_of
-from .newton import CONVERGED, ROUGH, Peaks, climb, newton
-from .objective import Objective, Outcome, Solutions
-from .products import MANY_MODELS, WIDE
+from .newton import CONVERGED, Peaks, SelfOptimising, optimise
+from .objective import InfluenceObjective, Objective, Outcome, Solutions
+from .products import WIDE
 from .sums import spans_of
 
 MOST_MODELS = 520  # in a batch: more gain nothing, and a power of two upsets the cache
@@ -92,7 +92,7 @@ class Maximiser:
 def _confirmed(objective: Objective, start: Array | None) -> Solutions | None:
     """The solution, if a start is plainly at the only peak: most fits are, and this is quick."""
     surface = objective.profiled()
-    if hasattr(surface, "climb") or surface.n_extra or len(surface.equations) > 1:
+    if isinstance(surface, SelfOptimising) or surface.n_extra or len(surface.equations) > 1:
         return None
     if (start is None and not surface.quadratic) or surface.centres() is not None:
         return None
@@ -167,10 +167,6 @@ class Solver:
         return np.asarray(self.objective.start(), dtype=float)
 
     @cached_property
-    def _sketch(self) -> Objective | None:
-        return self.objective.sketch()
-
-    @cached_property
     def _restarts(self) -> Sequence[Array]:
         return self.objective.restarts()
 
@@ -181,7 +177,7 @@ class Solver:
         with np.errstate(all="ignore"):
             given = self._given()
             start = self._neutral if given is None else given
-            peaks = climb(self.objective, frames, start[None], None)
+            peaks = optimise(self.objective, frames, start[None], None)
             if given is None:  # no start has fallen short, and a useless one has by any amount
                 peaks.initial[:] = np.inf if self.start is None else -np.inf
             flat = self._settle(frames, peaks, None, given is not None, thorough=True)
@@ -213,9 +209,7 @@ class Solver:
                 start = centre + counts @ self._influence
             else:
                 start = _projected(centre, frames)
-            if size >= MANY_MODELS and self._sketch is not None:
-                start = newton(self._sketch, frames, start, counts, ROUGH).position
-            peaks = climb(self.objective, frames, start, counts, information)
+            peaks = optimise(self.objective, frames, start, counts, information)
             flat = self._settle(frames, peaks, counts, information is not None, thorough=False)
             return self._solutions(frames, peaks, flat, counts)
 
@@ -223,7 +217,7 @@ class Solver:
     def _influence(self) -> Array | None:
         """How far each occurrence of a row moves the estimates, if the objective can tell."""
         _, centre, information = self._full
-        if information is None or not hasattr(self.objective, "influence_scores"):
+        if information is None or not isinstance(self.objective, InfluenceObjective):
             return None
         root = inverse_roots(information[None])[0][0]
         return self.objective.influence_scores(centre) @ root @ root.T
@@ -267,7 +261,7 @@ class Solver:
         repeated = np.tile(models, len(starts))
         own = frames.take(repeated)
         start = own.outward(own.inward(np.repeat(starts, len(models), axis=0)))
-        rivals = climb(self.objective, own, start, None if counts is None else counts[repeated])
+        rivals = optimise(self.objective, own, start, None if counts is None else counts[repeated])
         for which in np.arange(len(repeated)).reshape(len(starts), -1):
             # A climb that did not converge wins only by showing that the other peak is not the top.
             margin = np.where(peaks.converged[models], HIGHER, -HIGHER * rivals.converged[which])

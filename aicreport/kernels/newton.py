@@ -42,7 +42,6 @@ class Stop(NamedTuple):
 USUAL = Stop(3e-6)
 RESAMPLING = Stop(1e-4, stale=0.1)  # whose standard errors are not used
 STRICT = Stop(0.0)  # where a short step may still cross the edge of the likelihood's range
-ROUGH = Stop(0.0, 1e-3, 4)  # from where one more step usually converges
 
 
 class Peaks(NamedTuple):
@@ -61,29 +60,36 @@ class Peaks(NamedTuple):
             own[which] = new[chosen]
 
 
-def climb(
+class SelfOptimising(Objective):
+    """An objective that has a better way to its maximum than Newton steps on `evaluate`."""
+
+    def optimise(
+        self, frames: Frames, start: Array, counts: Array | None, guess: Array | None
+    ) -> Peaks:
+        """``guess`` is the full model's information, from which secant updates could begin."""
+        raise NotImplementedError
+
+
+def optimise(
     objective: Objective,
     frames: Frames,
     start: Array,
     counts: Array | None,
     guess: Array | None = None,
 ) -> Peaks:
-    """Maximise from each start, by the objective's own ``climb`` if it has one.
-
-    ``guess`` is the full model's information, from which secant updates could begin.
-    """
-    if own := getattr(objective, "climb", None):
-        return own(frames, start, counts, guess)
+    """The peak above each start."""
+    if isinstance(objective, SelfOptimising):
+        return objective.optimise(frames, start, counts, guess)
     return newton(objective, frames, start, counts, USUAL if counts is None else RESAMPLING)
 
 
 def newton(
     objective: Objective, frames: Frames, start: Array, counts: Array | None, stop: Stop
 ) -> Peaks:
-    return _Climb(frames, start, objective.quadratic, stop).run(objective, counts)
+    return _NewtonSteps(frames, start, objective.quadratic, stop).run(objective, counts)
 
 
-class _Climb:
+class _NewtonSteps:
     def __init__(self, frames: Frames, start: Array, quadratic: bool, stop: Stop) -> None:
         size, width = frames.free.shape
         self.frames, self.quadratic, self.stop = frames, quadratic, stop
@@ -123,11 +129,11 @@ class _Climb:
     def _evaluate(
         self, objective: Objective, models: Array, trial: Array, counts: Array | None
     ) -> Evaluation:
-        """Every other step may reuse the information, if the objective has a cheaper ``slope``."""
-        slope = getattr(objective, "slope", None) if self.frames.axes is None else None
-        if slope and self.turn % 2 and np.abs(self.step[models]).max() < self.stop.stale:
-            loglik, score = slope(trial, counts)
-            return Evaluation(loglik, score, self.peaks.information[models])
+        """Every other short step reuses the information, where the score alone is cheaper."""
+        reusable = self.frames.axes is None and self.turn % 2 and self.stop.stale
+        short = reusable and np.abs(self.step[models]).max() < self.stop.stale
+        if short and (parts := objective.loglik_and_score(trial, counts)):
+            return Evaluation(*parts, self.peaks.information[models])
         return objective.evaluate(trial, counts)
 
     def _advance(self, models: Array | slice, position: Array, found: Evaluation) -> None:

@@ -33,7 +33,7 @@ class Objective(Protocol):
     dispersions, thresholds or variances. Arrays of parameters have a row for each model.
 
     A subclass inherits everything from `unit` on, and overrides what helps its maximisation.
-    One that has a better way than Newton steps on `evaluate` adds a method like `newton.climb`.
+    One that has a better way than Newton steps on `evaluate` is a `newton.SelfOptimising`.
     """
 
     @property
@@ -79,17 +79,19 @@ class Objective(Protocol):
         """Other starts, for a likelihood that can have several peaks."""
         return ()
 
-    def sketch(self) -> Objective | None:
-        """A quicker, less precise copy, for the first steps of a large batch."""
+    def loglik_and_score(
+        self, parameters: Array, counts: Array | None = None
+    ) -> tuple[Array, Array] | None:
+        """Those parts of `evaluate`, if they are much cheaper without the information."""
         return None
 
     def profiled(self) -> Objective:
-        """What to climb instead. It may lack the last extras, which its `finished` adds."""
+        """What to maximise instead. It may lack the last extras, which its `finished` adds."""
         return self
 
-    def finished(self, found: Solutions, counts: Array | None) -> Solutions:
-        """The last word on the solutions."""
-        return found
+    def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:
+        """The solutions with what maximising leaves out: profiled extras and special outcomes."""
+        return solutions
 
 
 class RowObjective(Objective, Protocol):
@@ -100,6 +102,14 @@ class RowObjective(Objective, Protocol):
 
     def derivatives(self, parameters: Array) -> tuple[Array, Array]:
         """At one parameter vector: each row's scores, and the observed information."""
+
+
+class InfluenceObjective(Objective):
+    """An objective that is not a sum over rows, but can tell how each row moves its score."""
+
+    def influence_scores(self, parameters: Array) -> Array:
+        """The score residual of one occurrence of each row: rows by coefficients."""
+        raise NotImplementedError
 
 
 def with_the_rest(columns: Array, n_parameters: int) -> Array:

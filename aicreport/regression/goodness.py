@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import families
 from ..kernels import Array
-from ..kernels.exponential import NegativeBinomial
+from ..kernels.exponential import NegativeBinomialFamily
 from ..kernels.glm import Glm
 from ..kernels.least_squares import basis_of
 from ..kernels.links import LOG
@@ -143,7 +143,7 @@ class NegativeBinomialStatistics(GlmStatistics):
         (design, offset), ones = self.objective.equations[0], np.ones(len(self.design))
         weights, found = self.response.extras.get(Extra.WEIGHTS, ones), []
         for parameters in solutions.parameters:
-            family = NegativeBinomial(self.spec.fixed_dispersion or np.exp(parameters[-1]))
+            family = NegativeBinomialFamily(self.spec.fixed_dispersion or np.exp(parameters[-1]))
             shift = 0 * ones if offset is None else offset
             glm = Glm(
                 design, self.response.values, weights, self.response.counts, shift, family, LOG

@@ -45,18 +45,20 @@ def rows(x, y, density):
 
 
 def logistic(x, y=BINARY):
-    return glm(x, y, exponential.Binomial(), links.LOGIT)
+    return glm(x, y, exponential.BinomialFamily(), links.LOGIT)
 
 
 # Each takes the predictors, and which rows they are of.
 MODELS = {
-    "linear": lambda x, i: glm(x, AMOUNT[i], exponential.Gaussian(), links.IDENTITY),
+    "linear": lambda x, i: glm(x, AMOUNT[i], exponential.GaussianFamily(), links.IDENTITY),
     "logistic": lambda x, i: logistic(x, BINARY[i]),
-    "probit": lambda x, i: glm(x, BINARY[i], exponential.Binomial(), links.PROBIT),
-    "Poisson": lambda x, i: glm(x, COUNT[i], exponential.Poisson(), links.LOG),
-    "gamma": lambda x, i: glm(x, AMOUNT[i], exponential.Gamma(), links.Power(-1)),
-    "inverse Gaussian": lambda x, i: glm(x, AMOUNT[i], exponential.InverseGaussian(), links.LOG),
-    "Tweedie": lambda x, i: glm(x, COUNT[i], exponential.Tweedie(1.6), links.LOG),
+    "probit": lambda x, i: glm(x, BINARY[i], exponential.BinomialFamily(), links.PROBIT),
+    "Poisson": lambda x, i: glm(x, COUNT[i], exponential.PoissonFamily(), links.LOG),
+    "gamma": lambda x, i: glm(x, AMOUNT[i], exponential.GammaFamily(), links.Power(-1)),
+    "inverse Gaussian": lambda x, i: glm(
+        x, AMOUNT[i], exponential.InverseGaussianFamily(), links.LOG
+    ),
+    "Tweedie": lambda x, i: glm(x, COUNT[i], exponential.TweedieFamily(1.6), links.LOG),
     "negative binomial": lambda x, i: rows(x, COUNT[i], densities.NegativeBinomial()),
     "inflated": lambda x, i: rows(x, SPARSE[i], densities.ZeroInflated(densities.Poisson())),
     "beta": lambda x, i: rows(x, AMOUNT[i] / (3 + AMOUNT[i]), densities.Beta()),
@@ -199,7 +201,9 @@ def test_least_squares_has_its_closed_form():
 def test_the_covariance_is_of_the_information_asked_for(observed):
     design = with_ones(X)
     found = maximise(
-        glm(X, AMOUNT, exponential.Gamma(), links.LOG, fixed_dispersion=0.5, observed=observed)
+        glm(
+            X, AMOUNT, exponential.GammaFamily(), links.LOG, fixed_dispersion=0.5, observed=observed
+        )
     )
     mean = np.exp(design @ found.parameters[0])
     information = design.T * (AMOUNT / mean if observed else 1) @ design / 0.5
@@ -260,8 +264,8 @@ def test_models_without_a_maximum_say_why():
     assert maximise(logistic(X, 1.0 * (X[:, 0] > 0))).outcome[0] == Outcome.SEPARATION
     line = 2 + X[:, 0] / 3
     for family, link in (
-        (exponential.Gaussian(), links.IDENTITY),
-        (exponential.Gamma(), links.LOG),
+        (exponential.GaussianFamily(), links.IDENTITY),
+        (exponential.GammaFamily(), links.LOG),
     ):
         exact = glm(X, link.inverse(line), family, link)
         assert maximise(exact).outcome[0] == Outcome.EXACT_FIT
@@ -287,8 +291,8 @@ def test_underdispersed_counts_are_ranked_at_the_poisson_limit(density):
 @pytest.mark.parametrize(
     ("y", "family", "link", "side"),
     [
-        (np.floor(MEAN**2 / 6), exponential.Poisson(), links.IDENTITY, 1),
-        (np.maximum(BINARY, X[:, 0] > 1), exponential.Binomial(), links.LOG, -1),
+        (np.floor(MEAN**2 / 6), exponential.PoissonFamily(), links.IDENTITY, 1),
+        (np.maximum(BINARY, X[:, 0] > 1), exponential.BinomialFamily(), links.LOG, -1),
     ],
 )
 def test_a_maximum_at_the_edge_of_the_range_is_found(y, family, link, side):
@@ -305,7 +309,9 @@ def test_a_maximum_at_the_edge_of_the_range_is_found(y, family, link, side):
 def test_skewed_inverse_gaussian_resamples_do_not_stop_on_the_plateau():
     generator = np.random.default_rng(1)
     y, counts = generator.wald(MEAN, 0.3), 1.0 * generator.multinomial(N, ONES / N, 20)
-    found = maximise(glm(X[:, :1], y, exponential.InverseGaussian(), links.LOG), counts=counts)
+    found = maximise(
+        glm(X[:, :1], y, exponential.InverseGaussianFamily(), links.LOG), counts=counts
+    )
     grid = np.array(list(itertools.product(np.linspace(-2, 5, 60), np.linspace(-3, 4, 60))))
 
     def deviances(beta):
@@ -329,7 +335,10 @@ def test_a_wide_factor_is_exact_and_needs_little_memory():
     generator, site = np.random.default_rng(0), np.arange(2000) % 200
     x, y = generator.normal(size=(2000, 1)), 1.0 + generator.poisson(3, 2000)
     objective = glm(
-        np.hstack([x, site[:, None] == np.arange(1, 200)]), y, exponential.Poisson(), links.LOG
+        np.hstack([x, site[:, None] == np.arange(1, 200)]),
+        y,
+        exponential.PoissonFamily(),
+        links.LOG,
     )
     masks = np.ones((2, 201), bool)
     masks[1, 1] = False

@@ -11,8 +11,8 @@ import pandas as pd
 
 from ...errors import FailedFitError
 from ...kernels import Array
-from ...kernels.climbing import CURVE_STEP, Loglik, curvature, height, highest
 from ...kernels.differences import slopes_along
+from ...kernels.numerical import CURVE_STEP, Loglik, curvature, height, highest
 from ...model.estimates import inverse_root, root_of
 from ...model.notes import NOTABLE_GAIN
 from ...model.response import Extra, Response

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...design.terms import columns_of, engine_terms
 from ...kernels import Array
-from ...kernels.climbing import Loglik
+from ...kernels.numerical import Loglik
 from ...model.response import Extra, Response
 from ...model.settings import Settings, Source
 from ...model.terms import Column, Term

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import UnsupportedModelError
 from ...kernels import Array
-from ...kernels.climbing import height, highest, unbounded, within
+from ...kernels.numerical import height, highest, unbounded, within
 from ...model.fit import Fit, lacks
 from ..covariances import Moments, heywood_notes
 from ..facts import column_names, require_fitted, shortfall_notes

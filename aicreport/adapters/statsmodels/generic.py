@@ -12,8 +12,8 @@ import numpy as np
 from ... import families
 from ...errors import FailedFitError
 from ...kernels import Array
-from ...kernels.climbing import climb, curvature, height
 from ...kernels.differences import STEP, jacobian
+from ...kernels.numerical import curvature, height, local_maximum
 from ...kernels.objective import Solutions, with_the_rest
 from ...model.estimates import inverse_root, one_solution
 from ...model.fit import lacks
@@ -65,7 +65,7 @@ class Generic(Reader):
         if start is None:
             with quietly():
                 start = np.asarray(self.model.fit(disp=0).params, dtype=float)
-        self.found = self.climbed(start)
+        self.found = self.maximised(start)
         refitter = SingleRefitter(self._refitted, len(self.columns), self.size)
         refitter.searchable = refitter.resamplable = self.n_extra >= 0 and self._rebuilds()
         return refitter
@@ -73,8 +73,8 @@ class Generic(Reader):
     def maximum(self, refitter: Refitter, start: Array | None) -> Solutions:
         return self.found
 
-    def climbed(self, start: Array) -> Solutions:
-        gain, point = climb(self.model.loglike, start)
+    def maximised(self, start: Array) -> Solutions:
+        gain, point = local_maximum(self.model.loglike, start)
         root, unknown = inverse_root(curvature(self.model.loglike, point))
         found = one_solution(height(self.model.loglike, point), len(point), point, root, unknown)
         if self.covariance is not None:
@@ -107,7 +107,7 @@ class Generic(Reader):
     def _refitted(self, columns: Array, rows: Array | None) -> Solutions:
         kept = with_the_rest(columns, self.size)
         reader = type(self)(self._model_of(columns, rows), self.options if rows is None else {})
-        return reader.climbed(self.found.parameters[0, kept])
+        return reader.maximised(self.found.parameters[0, kept])
 
     def k_parts(self, found: Solutions) -> Mapping[str, float]:
         return {"estimated parameters of the likelihood": self.size}

@@ -12,7 +12,7 @@ from statsmodels.regression.quantile_regression import QuantReg
 
 from ... import families
 from ...kernels import Array
-from ...kernels.exponential import Gaussian
+from ...kernels.exponential import GaussianFamily
 from ...kernels.glm import Glm
 from ...kernels.least_squares import ALIASED, basis_of, lengths_of, null_directions
 from ...kernels.links import IDENTITY
@@ -59,9 +59,8 @@ class QuantileReader(Reader):
     def objective(self) -> Glm:
         """It has the same mean and parameters, and serves only to predict."""
         ones = np.ones(len(self.response.values))
-        return Glm(
-            self.design.matrix, self.response.values, ones, ones, 0 * ones, Gaussian(), IDENTITY
-        )
+        design, y = self.design.matrix, self.response.values
+        return Glm(design, y, ones, ones, 0 * ones, GaussianFamily(), IDENTITY)
 
     def refitter(self, start: Array | None) -> Refitter:
         width = len(self.design.names)

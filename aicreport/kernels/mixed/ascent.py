@@ -12,7 +12,7 @@ from .surface import NUDGE, Surface, differenced, sloped
 MOST_STEPS = 400
 # A climb has settled when a short step promises this little; taking it leaves far less. Long
 # steps are along a plateau, which is followed until it is plain that it has no end.
-SHORT, SETTLED, EXHAUSTED = 0.01, 1e-7, 1e-10
+SHORT, NEGLIGIBLE_GAIN, EXHAUSTED = 0.01, 1e-7, 1e-10
 # A rise this small can be lost in rounding; the second, if no step along the way shows it either.
 ROUNDING, STALLED = 1e-5, 1e-3
 UNBOUNDED = 1e4  # a variance
@@ -21,7 +21,7 @@ CONVEX = 1e-4  # upward curvature beyond this is not an error of the differences
 OVERHEAD_CELLS = 12_000  # arrays smaller than this cost little more than the calls that make them
 
 
-class Summit(NamedTuple):
+class Optimum(NamedTuple):
     parameters: Array
     loglik: Array
     information: Array  # along the model's own directions
@@ -65,14 +65,14 @@ class Ascent:
         self.score = _along(found.score, free)
         self._adopt(every, information)
 
-    def run(self) -> Summit:
+    def run(self) -> Optimum:
         active = np.flatnonzero(np.isfinite(self.loglik))
         for _ in range(MOST_STEPS):
             active = self._advance(active)
             if not len(active):
                 break
         self._sharpen()
-        return Summit(self.points, self.loglik, self.information, self.converged & ~self.at_edge)
+        return Optimum(self.points, self.loglik, self.information, self.converged & ~self.at_edge)
 
     def _sharpen(self) -> None:
         """Central differences where a plateau runs across the axes, as under separation.
@@ -93,7 +93,7 @@ class Ascent:
         """Take a step for each active model, and give those that have further to go."""
         step, gain = self._newton(active)
         short = np.abs(step).max(1) < np.minimum(self.radius[active], SHORT)
-        age, settled = self.age[active], gain < np.where(short, SETTLED, EXHAUSTED)
+        age, settled = self.age[active], gain < np.where(short, NEGLIGIBLE_GAIN, EXHAUSTED)
         if age.any():
             unproven = settled & (age > 0)
             unproven[unproven] = self.surface.needs_information(self.points[active[unproven]])

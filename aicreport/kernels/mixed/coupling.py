@@ -1,4 +1,4 @@
-"""Products with a level's coupling to the crossed effects: models by effects by those by groups.
+"""BlockMatrix with a level's coupling to the crossed effects: models by effects by those by groups.
 
 Where each group meets only a few of very many crossed effects, sparse products are quicker.
 """

@@ -15,7 +15,7 @@ import numpy as np
 
 from .. import Array
 from .coupling import summed_products, weighted_by
-from .structure import Level, Products, RandomStructure
+from .structure import BlockMatrix, Level, RandomStructure
 from .terms import slices_of
 
 
@@ -54,7 +54,7 @@ def _conditional(root: Array, information: Array) -> tuple[Array, Array, Array]:
     return root[:, None] @ half, half, np.log(pivots).sum(1)
 
 
-class Step(NamedTuple):
+class EliminatedLevel(NamedTuple):
     """One level, once those within it have been eliminated."""
 
     level: Level
@@ -77,19 +77,21 @@ class Elimination:
     def __init__(
         self,
         structure: RandomStructure,
-        products: Products,
+        products: BlockMatrix,
         roots: Sequence[Array],
         counts: Array | None = None,
     ) -> None:
         self.structure, self.roots = structure, roots
-        self.steps: list[Step] = []
+        self.steps: list[EliminatedLevel] = []
         self.log_det = np.zeros(len(roots[0]))
         self.border = products.crossed
         carried = None
         for level, block in zip(structure.levels, products.chain, strict=True):
             weights = None if counts is None else counts[:, level.rows]
             carried = self._eliminate(level, block, carried, weights)
-        self.crossed = CrossedStep(structure, self.border, roots) if structure.crossed else None
+        self.crossed = (
+            EliminatedCrossed(structure, self.border, roots) if structure.crossed else None
+        )
         if self.crossed:
             self.log_det, self.border = self.log_det + self.crossed.log_det, self.crossed.border
 
@@ -103,7 +105,7 @@ class Elimination:
         own, coupling = block[:, :, :width], block[:, :, width:]
         covariance, half, log_dets = _conditional(self.roots[level.term], own)
         gain = _times(covariance, coupling)
-        self.steps.append(Step(level, own, coupling, covariance, half, gain, counts))
+        self.steps.append(EliminatedLevel(level, own, coupling, covariance, half, gain, counts))
         self.log_det += (log_dets if counts is None else log_dets * counts).sum(1)
         if self.border.size:
             dense = (
@@ -158,10 +160,10 @@ class Elimination:
 
     def reverse(
         self, weight: Array | None = None, whole: bool = True
-    ) -> tuple[list[Array], Products]:
+    ) -> tuple[list[Array], BlockMatrix]:
         """Half the derivatives of ``log_det + trace(weight @ border)`` by each term's root.
 
-        If ``whole``, also its derivatives by `Products`, which are the matching entries of C.
+        If ``whole``, also its derivatives by `BlockMatrix`, which are the matching entries of C.
         """
         slopes: dict[int, Array] = {}
         dense = self.border if weight is None else weight
@@ -182,10 +184,10 @@ class Elimination:
                 blocks.insert(0, np.concatenate([variance, _times(-covariance, weighted)], axis=2))
             if step is not self.steps[0]:
                 later = _with_later_rows(level, blocks[0], later)
-        return [slopes[at] for at in range(len(slopes))], Products(blocks, dense)
+        return [slopes[at] for at in range(len(slopes))], BlockMatrix(blocks, dense)
 
 
-def _weighted_coupling(step: Step, later: Array | None, dense: Array) -> Array:
+def _weighted_coupling(step: EliminatedLevel, later: Array | None, dense: Array) -> Array:
     """A level's coupling times the covariance of all the later effects."""
     above = step.level.above
     through_dense = weighted_by(dense, step.coupling[:, :, above:])
@@ -223,7 +225,7 @@ def _inverted(matrices: Array) -> tuple[Array, Array]:
     return roots, -2 * np.log(np.einsum("bii->bi", roots)).sum(1)
 
 
-class CrossedStep:
+class EliminatedCrossed:
     """``matrix`` is over the crossed effects and then any border, less what the chain has taken."""
 
     def __init__(self, structure: RandomStructure, matrix: Array, roots: Sequence[Array]) -> None:

@@ -15,11 +15,11 @@ from ..basis import Frames
 from ..least_squares import ALIASED, lengths_of
 from ..newton import Peaks
 from ..objective import Equation, Evaluation, Outcome, Solutions
-from .ascent import Ascent, Summit, padding_of
+from .ascent import Ascent, Optimum, padding_of
 from .elimination import Elimination
 from .objective import CLEAR, MixedObjective, axes_of
 from .starts import by_moments, rough_information
-from .structure import Products, RandomStructure, applied
+from .structure import BlockMatrix, RandomStructure, applied
 from .surface import SHORTEST, Slope, differenced
 
 COSTLY_CELLS = (
@@ -37,7 +37,7 @@ class Data(NamedTuple):
 
     origin: Array  # the least-squares coefficients
     columns: Array  # the design and the residuals, by rows
-    products: Products  # with those columns after the crossed effects
+    products: BlockMatrix  # with those columns after the crossed effects
 
 
 @dataclass(eq=False)
@@ -101,7 +101,7 @@ class GaussianMixed(MixedObjective):
         if structure.crossed:
             side = sums[:, -structure.n_crossed :]
             dense = np.block([[crossed[0], side.T], [side, dense]])
-        return Data(origin, columns, Products(blocks, dense[None]))
+        return Data(origin, columns, BlockMatrix(blocks, dense[None]))
 
     def evaluate(self, parameters: Array, counts: Array | None = None) -> Evaluation:
         size, count = parameters.shape
@@ -110,7 +110,7 @@ class GaussianMixed(MixedObjective):
         found, information = differenced(whole, parameters, every, np.arange(size), None)
         return Evaluation(found.loglik, found.score, information)
 
-    def climb(
+    def optimise(
         self, frames: Frames, start: Array, counts: Array | None, guess: Array | None
     ) -> Peaks:
         """Only the variance parameters are searched for; the rest follow from them exactly.
@@ -129,27 +129,29 @@ class GaussianMixed(MixedObjective):
         points = self.variances(self.cleared(start) if guess is None else start)
         if guess is None and profile.cells > COSTLY_CELLS:
             guess = rough_information(self.structure, points[0])
-        summit = self.highest(profile.climb(points, every, guess), points[0], profile.climb)
+        optimum = self.highest(profile.ascend(points, every, guess), points[0], profile.ascend)
 
-        found = profile.solve(summit.parameters, every, scored=False)
+        found = profile.solve(optimum.parameters, every, scored=False)
         variance, residuals = found.residual_variance, self.data.columns[-1]
-        parameters = np.column_stack([found.coefficients, np.log(variance), summit.parameters])
+        parameters = np.column_stack([found.coefficients, np.log(variance), optimum.parameters])
         information = np.zeros((len(start), width + self.n_extra, width + self.n_extra))
         information[:, :width, :width] = found.products[:, :width, :width] / variance[:, None, None]
         information[:, width, width] = profile.rows / 2
-        information[:, width + 1 :, width + 1 :] = summit.information
+        information[:, width + 1 :, width + 1 :] = optimum.information
         resolved = (variance * profile.rows > LOST * (residuals @ residuals)) & residuals.any()
         information[~resolved] = 0
-        whole = Summit(
-            parameters, found.loglik, frames.restricted(information), summit.converged & resolved
+        whole = Optimum(
+            parameters, found.loglik, frames.restricted(information), optimum.converged & resolved
         )
         return self.peaks(frames, whole, initial)
 
-    def finished(self, found: Solutions, counts: Array | None) -> Solutions:
-        found, residuals = super().finished(found, counts), self.data.columns[-1]
-        left = np.exp(found.parameters[:, self.width]) > NEGLIGIBLE * np.mean(residuals**2)
-        exact = ~found.ranked & ~(left & residuals.any())
-        return found._replace(outcome=np.where(exact, Outcome.EXACT_FIT.value, found.outcome))
+    def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:
+        solutions, residuals = super().finished(solutions, counts), self.data.columns[-1]
+        left = np.exp(solutions.parameters[:, self.width]) > NEGLIGIBLE * np.mean(residuals**2)
+        exact = ~solutions.ranked & ~(left & residuals.any())
+        return solutions._replace(
+            outcome=np.where(exact, Outcome.EXACT_FIT.value, solutions.outcome)
+        )
 
     def scales(self, parameters: Array) -> Array:
         return np.exp(parameters[:, self.width] / 2)
@@ -207,10 +209,10 @@ class Profile:
             own = np.linalg.slogdet(self._within(columns[:-1] @ columns[:-1].T, slice(None)))[1]
             self.constant = self.constant + (own - model.restriction) / 2
 
-    def climb(self, start: Array, models: Array, guess: Array | None = None) -> Summit:
+    def ascend(self, start: Array, models: Array, guess: Array | None = None) -> Optimum:
         size, count = start.shape
         if not count:  # every variance is given
-            return Summit(
+            return Optimum(
                 start, self.solve(start, models).loglik, np.empty((size, 0, 0)), np.ones(size, bool)
             )
         return Ascent(self, start, np.tile(np.eye(count), (size, 1, 1)), models, guess).run()

@@ -16,7 +16,7 @@ from ..newton import Peaks
 from ..objective import Equation, Evaluation, Outcome, Solutions
 from ..rows import DensityModel
 from ..sums import arguments_of
-from .ascent import Ascent, Summit
+from .ascent import Ascent, Optimum
 from .elimination import Elimination
 from .modes import Modes, ModeSearch
 from .objective import VAGUE, MixedObjective, axes_of, challenged, spreads
@@ -95,24 +95,26 @@ class LaplaceMixed(DensityModel, MixedObjective):
         )
         return Evaluation(found.loglik, found.score, information)
 
-    def climb(
+    def optimise(
         self, frames: Frames, start: Array, counts: Array | None, guess: Array | None
     ) -> Peaks:
         most = max(MEMORY_CELLS // len(self.y), 1)
         parts = [
-            self._climb(frames.take(at), start[at], None if counts is None else counts[at], guess)
+            self._optimise(
+                frames.take(at), start[at], None if counts is None else counts[at], guess
+            )
             for at in (slice(first, first + most) for first in range(0, len(start), most))
         ]
         return Peaks(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _climb(
+    def _optimise(
         self, frames: Frames, start: Array, counts: Array | None, guess: Array | None
     ) -> Peaks:
         axes, stalled = axes_of(frames), np.full(len(start), -np.inf)
 
-        def climb(
+        def ascend(
             points: Array, models: Array, guess: Array | None = None, tempered: bool = False
-        ) -> Summit:
+        ) -> Optimum:
             own, surface = frames.take(models), Approximation(self, counts, tempered)
             found = Ascent(
                 surface, own.outward(own.inward(points)), axes[models], models, guess
@@ -121,25 +123,27 @@ class LaplaceMixed(DensityModel, MixedObjective):
             return found
 
         start = self.cleared(start) if guess is None else start
-        summit = self.highest(climb(start, np.arange(len(start)), guess), self.neutral, climb)
+        optimum = self.highest(ascend(start, np.arange(len(start)), guess), self.neutral, ascend)
         if self.inflated:
             zeros = [self._at(levels) for levels in self.density.restarts(self.y)]
             few = len(self.y) < FEW_ROWS * start.shape[1]
-            doubtful = ~summit.converged | (spreads(summit).max(1) > VAGUE) | few
-            summit = challenged(summit, doubtful, np.array(zeros), climb)
-            spiked = ~summit.converged | (stalled > summit.loglik)
-            summit = challenged(summit, spiked, self.neutral[None], partial(climb, tempered=True))
-        return self.peaks(frames, summit, np.full(len(start), np.inf))
+            doubtful = ~optimum.converged | (spreads(optimum).max(1) > VAGUE) | few
+            optimum = challenged(optimum, doubtful, np.array(zeros), ascend)
+            spiked = ~optimum.converged | (stalled > optimum.loglik)
+            optimum = challenged(
+                optimum, spiked, self.neutral[None], partial(ascend, tempered=True)
+            )
+        return self.peaks(frames, optimum, np.full(len(start), np.inf))
 
-    def finished(self, found: Solutions, counts: Array | None) -> Solutions:
+    def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:
         """A zero-inflated model is rough if its plain approximation is not what was maximised."""
-        found = super().finished(found, counts)
+        solutions = super().finished(solutions, counts)
         if not self.inflated:
-            return found
-        every = np.arange(len(found.loglik))
-        plain = sloped(Approximation(self, counts), found.parameters, every, None).loglik
-        rough = found.ranked & (np.abs(plain - found.loglik) > ROUGH)
-        return found._replace(outcome=np.where(rough, Outcome.ROUGH.value, found.outcome))
+            return solutions
+        every = np.arange(len(solutions.loglik))
+        plain = sloped(Approximation(self, counts), solutions.parameters, every, None).loglik
+        rough = solutions.ranked & (np.abs(plain - solutions.loglik) > ROUGH)
+        return solutions._replace(outcome=np.where(rough, Outcome.ROUGH.value, solutions.outcome))
 
 
 class Approximation:

@@ -10,9 +10,9 @@ import numpy as np
 from .. import Array
 from ..basis import Frames
 from ..curvature import inverse_roots
-from ..newton import Peaks
-from ..objective import Equation, Objective, Outcome, Solutions
-from .ascent import Summit
+from ..newton import Peaks, SelfOptimising
+from ..objective import Equation, Outcome, Solutions
+from .ascent import Optimum
 from .elimination import Elimination
 from .starts import are_confounded, has_few_groups, other_starts
 from .structure import RandomStructure
@@ -25,10 +25,10 @@ VAGUE = 1.0  # with a standard error above this, a parameter can have a second p
 # but every such parameter counts in K, so the maximiser must not take it for an aliased one.
 LEAST_INFORMATION = 1e-4
 
-Climb = Callable[[Array, Array], Summit]  # from some starts, of these models
+Climb = Callable[[Array, Array], Optimum]  # from some starts, of these models
 
 
-class MixedObjective(Objective):
+class MixedObjective(SelfOptimising):
     """The last parameters are those of the random effects' covariances."""
 
     structure: RandomStructure
@@ -57,10 +57,14 @@ class MixedObjective(Objective):
         """The modes, and the factored information on the effects there."""
         raise NotImplementedError
 
-    def finished(self, found: Solutions, counts: Array | None) -> Solutions:
-        singular = self.structure.singular(self.variances(found.parameters))
-        singular &= (found.outcome == Outcome.CONVERGED) | (found.outcome == Outcome.BOUNDARY)
-        return found._replace(outcome=np.where(singular, Outcome.SINGULAR.value, found.outcome))
+    def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:
+        singular = self.structure.singular(self.variances(solutions.parameters))
+        singular &= (solutions.outcome == Outcome.CONVERGED) | (
+            solutions.outcome == Outcome.BOUNDARY
+        )
+        return solutions._replace(
+            outcome=np.where(singular, Outcome.SINGULAR.value, solutions.outcome)
+        )
 
     def cleared(self, start: Array) -> Array:
         """A start with each SD clear of zero."""
@@ -69,7 +73,7 @@ class MixedObjective(Objective):
         variances[self.structure.diagonal & (np.abs(variances) < CLEAR)] = CLEAR
         return start
 
-    def highest(self, first: Summit, neutral: Array, climb: Climb) -> Summit:
+    def highest(self, first: Optimum, neutral: Array, climb: Climb) -> Optimum:
         """Climb again from other variances wherever there may be a higher peak.
 
         Any other parameters start again from those of ``neutral``.
@@ -86,20 +90,20 @@ class MixedObjective(Objective):
         self.variances(starts)[:] = others
         return challenged(first, doubtful, starts, climb)
 
-    def peaks(self, frames: Frames, summit: Summit, initial: Array) -> Peaks:
-        information, size = summit.information, len(initial)
+    def peaks(self, frames: Frames, optimum: Optimum, initial: Array) -> Peaks:
+        information, size = optimum.information, len(initial)
         self.variances(np.einsum("bii->bi", information))[:] += LEAST_INFORMATION
         root = inverse_roots(information)[0]
-        found = summit.parameters, summit.loglik, information, root, summit.converged
+        found = optimum.parameters, optimum.loglik, information, root, optimum.converged
         return Peaks(*found, initial, np.zeros(size, bool))
 
 
-def spreads(summit: Summit) -> Array:
+def spreads(optimum: Optimum) -> Array:
     """The parameters' standard errors, in each model's own directions."""
-    return np.sqrt(np.einsum("bii->bi", np.linalg.inv(summit.information)))
+    return np.sqrt(np.einsum("bii->bi", np.linalg.inv(optimum.information)))
 
 
-def challenged(first: Summit, doubtful: Array, starts: Array, climb: Climb) -> Summit:
+def challenged(first: Optimum, doubtful: Array, starts: Array, climb: Climb) -> Optimum:
     """Climb each doubtful model from each of the starts, and keep its highest peak."""
     models = np.flatnonzero(doubtful)
     if not len(models) or not len(starts):

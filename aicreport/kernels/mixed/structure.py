@@ -38,7 +38,7 @@ class Level(NamedTuple):
         return values if len(self.starts) == len(self.rows) else values.take(self.parents, axis=-1)
 
 
-class Products(NamedTuple):
+class BlockMatrix(NamedTuple):
     """The parts of a symmetric matrix over all effects that are not always zero.
 
     Attributes
@@ -163,7 +163,7 @@ class RandomStructure:
             found.append(own)
         return found
 
-    def covariances_by_group(self, covariance: Products) -> list[Array]:
+    def covariances_by_group(self, covariance: BlockMatrix) -> list[Array]:
         """For each term of one model: groups by effects by effects, in the effects' own units."""
         blocks = {
             level.term: block[0, :, : level.width].transpose(2, 0, 1)
@@ -207,7 +207,7 @@ class RandomStructure:
 
     @cached_property
     def _pairing(self) -> Any:
-        """Takes the rows' weights to the entries of `Products`."""
+        """Takes the rows' weights to the entries of `BlockMatrix`."""
         effects, values = self._by_row
         first = sum(level.width for level in self.levels)
         crossed = effects[first:] - (self.n_effects - self.n_crossed)
@@ -230,14 +230,14 @@ class RandomStructure:
     def _unpairing(self) -> Any:
         return self._pairing.T
 
-    def products(self, weights: Array) -> Products:
+    def products(self, weights: Array) -> BlockMatrix:
         """Z'WZ, for each row of weights."""
         flat, size = applied(self._pairing, weights), len(weights)
         pairs = zip(self._places, self.shapes, strict=False)
         chain = [flat[:, at].reshape(size, *shape) for at, shape in pairs]
-        return Products(chain, flat[:, self._places[-1]].reshape(size, *[self.n_crossed] * 2))
+        return BlockMatrix(chain, flat[:, self._places[-1]].reshape(size, *[self.n_crossed] * 2))
 
-    def row_variances(self, covariance: Products) -> Array:
+    def row_variances(self, covariance: BlockMatrix) -> Array:
         """The diagonal of Z C Z'."""
         size = len(covariance.crossed)
         flat = np.empty((size, self.n_products))

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .. import Array
-from ..objective import Equation, Evaluation, Objective
+from ..objective import Equation, Evaluation, InfluenceObjective
 from ..products import Products
 from .risk import RiskSets, group_means
 
@@ -87,7 +87,7 @@ class Risks(NamedTuple):
     shares: Shares
 
 
-class Cox(Objective):
+class Cox(InfluenceObjective):
     """A row is at risk after its entry, as in R, or from it on if ``closed``, as in statsmodels."""
 
     n_extra = 0
@@ -185,7 +185,9 @@ class Cox(Objective):
         loglik = (observed * eta).sum(1) - (events * np.log(total)).sum(1) - shares.log
         return loglik, (observed - expected) @ self._columns.T, expected
 
-    def slope(self, parameters: Array, counts: Array | None = None) -> tuple[Array, Array]:
+    def loglik_and_score(
+        self, parameters: Array, counts: Array | None = None
+    ) -> tuple[Array, Array]:
         """The log-likelihood and the score, at less than half the cost of `evaluate`."""
         blocks = self._blocks(parameters, counts)
         found = [self._slope(self._risks(*each, squares=False), each[1]) for each in blocks]
@@ -220,7 +222,6 @@ class Cox(Objective):
         return np.exp(risks.eta[0, np.argsort(self.sets.order)]), hazard
 
     def influence_scores(self, parameters: Array) -> Array:
-        """The score residual of one occurrence of each row: rows by coefficients."""
         sets, risks = self.sets, self._risks(parameters[None], self._sorted(None))
         (eta, _, _, total, events, shares), (mean, failing) = risks, self._means(risks)
         tied, centre = shares.tied, shares.first * mean

@@ -10,7 +10,7 @@ import pandas as pd
 from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from ....kernels import Array
-from ....kernels.climbing import height, highest, unbounded, within
+from ....kernels.numerical import height, highest, unbounded, within
 from ....model.fit import Fit
 from ....model.protocols import Structure
 from ....model.spec import Form, Likelihood

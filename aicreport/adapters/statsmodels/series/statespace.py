@@ -15,8 +15,8 @@ from statsmodels.tsa.statespace.initialization import Initialization
 
 from ....errors import UnsupportedModelError
 from ....kernels import Array
-from ....kernels.climbing import SETTLED, height, highest
 from ....kernels.least_squares import lengths_of
+from ....kernels.numerical import NEGLIGIBLE_RISE, height, highest
 from ....model.estimates import Estimates, root_of
 from ....model.fit import Fit
 from ....model.protocols import Structure
@@ -170,7 +170,7 @@ class StateSpace:
             return False
         level, steps = self.rows(point), np.diag(SCORE_STEP * (np.abs(point) + 0.1))[self.free]
         scores = np.column_stack([self.rows(point + step) - level for step in steps])
-        return bool(np.sum(np.linalg.qr(scores)[0].sum(0) ** 2) / 2 < SETTLED)
+        return bool(np.sum(np.linalg.qr(scores)[0].sum(0) ** 2) / 2 < NEGLIGIBLE_RISE)
 
     # The fit
 

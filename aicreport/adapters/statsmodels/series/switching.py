@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ....kernels import Array
-from ....kernels.climbing import height, highest
 from ....kernels.least_squares import lengths_of
+from ....kernels.numerical import height, highest
 from ....model.fit import Fit
 from ....model.notes import Note, Wording
 from ....model.spec import Form

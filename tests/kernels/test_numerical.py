@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from aicreport.errors import FailedFitError
-from aicreport.kernels.climbing import climb, curvature, highest, unbounded, within
+from aicreport.kernels.numerical import curvature, highest, local_maximum, unbounded, within
 
 
 def regression(unit, origin):
@@ -28,7 +28,7 @@ def regression(unit, origin):
 def test_the_maximum_and_its_curvature_in_any_units(unit, origin):
     loglik, best, x, sd = regression(unit, origin)
     start = np.array([0.0, 0, 0, 1])
-    gain, point = climb(loglik, start)
+    gain, point = local_maximum(loglik, start)
     assert loglik(point) == pytest.approx(loglik(best), abs=1e-6)
     assert gain == pytest.approx(loglik(best) - loglik(start))
     information = curvature(loglik, point)
@@ -39,12 +39,12 @@ def test_the_maximum_and_its_curvature_in_any_units(unit, origin):
 
 
 def test_a_saddle_is_left():
-    _, point = climb(lambda at: -((at[0] ** 2 - 4) ** 2) - at[1] ** 2, np.zeros(2))
+    _, point = local_maximum(lambda at: -((at[0] ** 2 - 4) ** 2) - at[1] ** 2, np.zeros(2))
     assert np.abs(point) == pytest.approx([2, 0], abs=1e-3)
 
 
 def test_a_parameter_without_effect_stays():
-    _, point = climb(lambda at: -((at[0] - 3) ** 2), np.array([0.0, 7.0]))
+    _, point = local_maximum(lambda at: -((at[0] - 3) ** 2), np.array([0.0, 7.0]))
     assert point == pytest.approx([3, 7], abs=1e-3)
 
 
@@ -53,7 +53,7 @@ def test_a_maximum_on_a_bound():
     start = np.array([0.5, 0, 4, -3])
     assert within(unbounded(start, low, high), low, high) == pytest.approx(start)
     target = np.array([3, 5, -1, 2])
-    _, free = climb(
+    _, free = local_maximum(
         lambda at: -np.sum((within(at, low, high) - target) ** 2), unbounded(start, low, high)
     )
     assert within(free, low, high) == pytest.approx([1, 2, 1, 2], abs=1e-3)

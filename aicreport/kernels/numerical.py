@@ -18,7 +18,7 @@ from . import Array
 
 Loglik = Callable[[Array], float]
 
-SETTLED = 1e-6  # a rise this small moves no estimate by more than 0.002 standard errors
+NEGLIGIBLE_RISE = 1e-6  # a rise this small moves no estimate by more than 0.002 standard errors
 STILL_RISING = 1e-3  # in the last round; less is a creep towards a limit at the edge
 SAME_PEAK = 1e-4  # two climbs of one peak end this close
 ROUNDS = 12
@@ -30,7 +30,7 @@ LARGE = 1e6  # beyond this size, changes in a log-likelihood are measured relati
 UNCORRELATED = 0.05  # with eigenvalues above this, differences are accurate in every direction
 
 
-def climb(loglik: Loglik, start: Array) -> tuple[float, Array]:
+def local_maximum(loglik: Loglik, start: Array) -> tuple[float, Array]:
     """Go uphill to a maximum. Return the rise in log-likelihood, and the point reached.
 
     Outside the parameter space ``loglik`` may be NaN or raise. A maximum on an edge is reached
@@ -48,7 +48,7 @@ def climb(loglik: Loglik, start: Array) -> tuple[float, Array]:
             # Turning the axes uncovers ridges, and probing along them leaves saddles.
             basis = surface.scaled(basis @ np.linalg.eigh(surface.hessian(basis))[1])
             surface.ascend(basis)
-            if surface.level - before < SETTLED:
+            if surface.level - before < NEGLIGIBLE_RISE:
                 break
     if surface.level - before > STILL_RISING:
         raise FailedFitError(
@@ -65,7 +65,7 @@ def highest(
     best, peak = -math.inf, None
     for start in starts:
         with suppress(FailedFitError):
-            point = climb(loglik, start)[1]
+            point = local_maximum(loglik, start)[1]
             if (level := height(loglik, point)) > best + SAME_PEAK and valid(point):
                 best, peak = level, point
     if peak is None:
@@ -190,7 +190,7 @@ class _Surface:
     def _probe(self, step: Array) -> float:
         depth = self.depth(step)
         level = self.level - depth * self.unit
-        if level > (self._higher[0] if self._higher else self.level + SETTLED):
+        if level > (self._higher[0] if self._higher else self.level + NEGLIGIBLE_RISE):
             self._higher = level, self.point + step
         return depth
 
