@@ -27,6 +27,8 @@ class Extra(Enum):
     STRATA = "strata"
     SETS = "matched sets"
     GROUPS = "groups"
+    HISTORIES = "detection histories"  # a checksum of each site's visits
+    REPEATED_COUNTS = "repeated counts"  # likewise
     CLUSTERS = "clusters"  # of a robust covariance: they are named, but need not be equal
 
 
@@ -52,6 +54,8 @@ class Response:
     categories: Sequence[str] = ()  # where a probability is predicted for each
     outcome: str = ""  # the level of a two-level response whose probability is modelled
     clusters: Array | None = None  # for each row, the number of the group that is drawn whole
+    # Of repeated surveys, whose rows are sites and whose values are the most seen on one visit.
+    visits: Visits | None = None
 
     @property
     def counts(self) -> Array:
@@ -80,6 +84,43 @@ class Response:
         except IndexError:  # rows have been dropped since
             return None
         return found if found.index.equals(self.rows) else None
+
+
+@dataclass(eq=False)
+class Visits:
+    """The visits of a repeated survey that were made, and that every model can use.
+
+    Attributes
+    ----------
+    response
+        What was seen on each. Its frame has the variables of the visit and of its site.
+    sites, occasions
+        For each, the position of its site, and its place among that site's planned visits.
+    numbered
+        Whether the data say which visit is which, and not only the order of their rows.
+    left_out, incomplete
+        How many visits were made but lacked a value that some model needed, and in which columns.
+    sites_left_out
+        How many sites had no visit that could be used.
+    """
+
+    response: Response
+    sites: Array
+    occasions: Array
+    numbered: bool = True
+    left_out: int = 0
+    incomplete: tuple[str, ...] = ()
+    sites_left_out: int = 0
+
+    @property
+    def per_site(self) -> Array:
+        """How many visits each site had."""
+        return np.bincount(self.sites)
+
+    @property
+    def detected(self) -> Array:
+        """Whether anything was seen at each site. The mean is the naive occupancy."""
+        return np.bincount(self.sites, self.response.values) > 0
 
 
 def codes_of(labels: object) -> Array:

@@ -30,6 +30,8 @@ class Form(Enum):
     SWITCHING = "Markov switching"
     SMOOTHING = "exponential smoothing"
     VOLATILITY = "volatility"
+    OCCUPANCY = "occupancy"
+    N_MIXTURE = "N-mixture"
 
 
 SERIAL = frozenset(
@@ -38,6 +40,8 @@ SERIAL = frozenset(
         Form.SWITCHING, Form.SMOOTHING, Form.VOLATILITY,
     }
 )  # fmt: skip
+# What the main equation of a model of repeated surveys describes.
+STATES = {Form.OCCUPANCY: "occupancy", Form.N_MIXTURE: "abundance"}
 
 
 class Likelihood(Enum):
@@ -118,6 +122,16 @@ class Spec:
         return self.form in SERIAL
 
     @property
+    def surveyed(self) -> bool:
+        """Whether the rows are sites that were each visited several times."""
+        return self.form in STATES
+
+    @property
+    def state(self) -> str:
+        """What repeated surveys estimate, "occupancy" or "abundance"; otherwise empty."""
+        return STATES.get(self.form, "")
+
+    @property
     def counts_events(self) -> bool:
         """Whether n is the number of events."""
         return self.likelihood in (Likelihood.PARTIAL, Likelihood.CONDITIONAL)
@@ -141,8 +155,8 @@ class Spec:
 
     @property
     def takes_c_hat(self) -> bool:
-        """Whether it has no dispersion of its own, as far as is known."""
-        return self.family.takes_c_hat and self.zeros is Zeros.ORDINARY
+        """Whether its observations have no dispersion of their own, as far as is known."""
+        return self.surveyed or (self.family.takes_c_hat and self.zeros is Zeros.ORDINARY)
 
     @property
     def categorical(self) -> bool:
