@@ -12,6 +12,10 @@ import pandas as pd
 
 from ..kernels import Array
 from ..kernels.objective import Equation, Solutions
+from .terms import Role
+
+OFF_PATTERN = 1e-6  # a new row that far from the span of collinear columns is not identified
+CANCELLED = 1e-12  # of the rows' size: what rounding leaves of a difference of equal rows
 
 Scale = Literal["response", "link"]
 Shift = str | float | Array | None  # a column of the new data, or values
@@ -45,6 +49,28 @@ class NewData:
     typical: bool = False  # an offset or exposure that is not given takes its mean
     shifts: dict[str, UsedShift] = field(default_factory=dict)  # filled in by the predictors
     built: dict[Hashable, Array] = field(default_factory=dict)  # design columns, for any model
+    part: Role = Role.MEAN  # or the zero part, the dispersion or detection
+    pools: Array | None = None  # means by rows: each row's weight in each marginal mean
+    strict: bool = True  # refuse a row that is not identified; otherwise give `Aliasing`
+
+    def pooled(self, values: Array) -> Array:
+        """A design or an offset, averaged over the rows of each marginal mean."""
+        return values if self.pools is None else self.pools @ values
+
+
+class Aliasing(NamedTuple):
+    """What a collinear design says nothing about. Its columns are scaled to unit length."""
+
+    rows: Array  # the new rows of the design
+    directions: Array  # unit rows, each of which is orthogonal to every fitted row
+
+    def unidentified(self, weights: Array | None = None) -> Array:
+        """Which rows, or which weighted sums of them, lie outside the span of the fitted ones."""
+        rows = self.rows if weights is None else weights @ self.rows
+        sizes = np.linalg.norm(self.rows, axis=1)
+        rounding = CANCELLED * (sizes if weights is None else np.abs(weights) @ sizes)
+        distance = np.linalg.norm(rows @ self.directions.T, axis=1)
+        return distance > OFF_PATTERN * np.linalg.norm(rows, axis=1) + rounding
 
 
 class Prediction(NamedTuple):
@@ -60,12 +86,18 @@ class Prediction(NamedTuple):
         Any further variance, such as that of a forecast's future errors.
     index
         Labels, when they are not those of the new data.
+    pooled
+        Whether the rows are the means of ``NewData.pools``. If not, predictions are pooled later.
+    aliasing
+        Where the design is collinear.
     """
 
     estimate: Array
     gradient: Array | None = None
     variance: Array | float = 0.0
     index: pd.Index | None = None  # type: ignore[assignment]
+    pooled: bool = False
+    aliasing: Aliasing | None = None
 
 
 class Predictor(Protocol):

@@ -5,27 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
 
-from ..design.design import Design
 from ..design.newdata import numeric_column
 from ..errors import AicReportError
 from ..kernels import Array
 from ..kernels.differences import slopes_along
-from ..kernels.least_squares import basis_of, lengths_of, null_directions
-from ..kernels.links import IDENTITY, LinkFunction
+from ..kernels.least_squares import lengths_of, null_directions
+from ..kernels.links import IDENTITY, LOG, LinkFunction
 from ..kernels.objective import Objective
 from ..model.fit import lacks
 from ..model.origin import Offset
-from ..model.protocols import NewData, Prediction, Shift, UsedShift
+from ..model.protocols import Aliasing, NewData, Prediction, Shift, UsedShift
 from ..model.response import Response
 from ..model.spec import Spec, Zeros
 from ..model.terms import Role
 from .data import Submodel
 
-OFF_PATTERN = 1e-6  # a new row that far from the span of collinear columns is not identified
 SAME_VALUES = 1e-10  # a log and its inverse lose only the last few digits
 OfPredictors = Callable[[Sequence[Array], Array], Array]  # and of the extra parameters
 
@@ -113,38 +112,57 @@ class RegressionPredictor:
     def predict(self, new: NewData, parameters: Array) -> Prediction:
         if new.times is not None:
             raise lacks("survival curve", "Leave times out, or pass survival models.")
-        if new.scale == "link" and any(
-            s.part.role is not Role.DISPERSION for s in self.submodels[1:]
-        ):
-            raise lacks("single linear predictor", "Use scale='response'.")
+        if new.part is not Role.MEAN:
+            return self._other_part(new, parameters)
         if new.scale != "link" and self.spec.counts_events:
             raise lacks(
                 "mean response, as it has no intercept",
                 "Use scale='link', which is relative to predictors of zero, or times= for a Cox "
                 "model's survival.",
             )
+        if new.scale == "link" and self.submodels[0].part.role is Role.CATEGORY:
+            return self.through(lambda etas, _: np.stack(etas, -1), new, parameters)
         if new.scale == "link" or self.link is not None:
-            return self._through_link(*self.linear(new), parameters, new.scale == "link")
+            return self._through_link(0, new, parameters)
         return self.through(self.objective().mean, new, parameters)
 
-    def _through_link(
-        self, matrix: Array, shift: Array, parameters: Array, linear: bool
-    ) -> Prediction:
-        width = matrix.shape[1]
-        eta = parameters[:, :width] @ matrix.T + shift
+    def _other_part(self, new: NewData, parameters: Array) -> Prediction:
+        """A model without a formula for that part has no extra zeros, and one dispersion."""
+        roles = [submodel.part.role for submodel in self.submodels]
+        if new.part in roles:
+            return self._through_link(roles.index(new.part), new, parameters)
+        constant = np.ones((len(parameters), len(new.pooled(np.ones(len(new.frame))))))
+        gradient = np.zeros((*constant.shape, parameters.shape[1]))
+        if new.part is Role.ZERO and new.scale != "link" and Role.HURDLE not in roles:
+            return Prediction(0 * constant, gradient, pooled=True)
+        dispersion, slot = self.spec.family.dispersion, self._starts[-1]
+        if new.part is not Role.DISPERSION or dispersion is None or slot == parameters.shape[1]:
+            raise lacks(
+                f"{new.part.name.lower()} part on that scale",
+                "Average only the models that have one: table.subset(names=[...]).",
+            )
+        gradient[..., slot] = 1 / dispersion.factor
+        eta = constant * parameters[:, slot, None] / dispersion.factor
+        return _inverted(Prediction(eta, gradient, pooled=True), LOG, new)
+
+    def _through_link(self, position: int, new: NewData, parameters: Array) -> Prediction:
+        """One linear predictor, or the inverse of its link."""
+        submodel = self.submodels[position]
+        (matrix,), aliasing = self.designs(new, [submodel])
+        slots = slice(*self._starts[position : position + 2])
+        eta = parameters[:, slots] @ matrix.T + (self.shift(new) if position == 0 else 0.0)
         gradient = np.zeros((*eta.shape, parameters.shape[1]))
-        gradient[..., :width] = matrix
-        if linear or self.link is None or self.link is IDENTITY:
-            return Prediction(eta, gradient)
-        gradient *= self.link.inverse_deriv(eta)[..., None]
-        return Prediction(self.link.inverse(eta), gradient)
+        gradient[..., slots] = matrix
+        linear = Prediction(eta, gradient, pooled=True, aliasing=aliasing)
+        return _inverted(linear, submodel.function, new)
 
     def through(self, function: OfPredictors, new: NewData, parameters: Array) -> Prediction:
         """The chain rule, with a difference for each predictor and each extra parameter."""
-        matrices, shift = self.matrices(new), self.shifts.total(new)
-        *blocks, extra = np.split(parameters, np.cumsum([m.shape[1] for m in matrices]), axis=1)
+        designs, aliasing = self.designs(new, self.submodels)
+        matrices = self._as_equations(designs)
+        *blocks, extra = np.split(parameters, self._starts[1:], axis=1)
         etas = [block @ matrix.T for block, matrix in zip(blocks, matrices, strict=True)]
-        etas[0] = etas[0] + shift
+        etas[0] = etas[0] + self.shift(new)
 
         def mean(step: Array) -> Array:
             moved = [eta + each for eta, each in zip(etas, step, strict=False)]
@@ -157,38 +175,65 @@ class RegressionPredictor:
         for at, matrix in enumerate(matrices):
             slopes[at] = slopes[at] * matrix[:, None]
         estimate = mean(np.zeros(size)).reshape(len(parameters), -1)
-        return Prediction(estimate, np.concatenate(slopes, -1).reshape(*estimate.shape, -1))
+        gradient = np.concatenate(slopes, -1).reshape(*estimate.shape, -1)
+        return Prediction(estimate, gradient, pooled=True, aliasing=aliasing)
 
-    def linear(self, new: NewData) -> tuple[Array, Array]:
-        """The main equation's design and offset."""
-        return self.matrices(new, 1)[0], self.shifts.total(new)
+    def shift(self, new: NewData) -> Array:
+        """The main equation's offset."""
+        return new.pooled(self.shifts.total(new))
 
-    def matrices(self, new: NewData, count: int | None = None) -> list[Array]:
-        """The designs of the first submodels, scaled as their equations are."""
-        matrices = []
-        for submodel in self.submodels[:count]:
+    def matrices(self, new: NewData) -> list[Array]:
+        """The designs of all the submodels, scaled as their equations are."""
+        return self._as_equations(self.designs(new, self.submodels)[0])
+
+    def _as_equations(self, designs: Sequence[Array]) -> list[Array]:
+        pairs = zip(designs, self.submodels, strict=True)
+        return [matrix * submodel.factor for matrix, submodel in pairs]
+
+    def designs(
+        self, new: NewData, submodels: Sequence[Submodel]
+    ) -> tuple[list[Array], Aliasing | None]:
+        """The new rows of some submodels' designs, and what the fitted rows leave open."""
+        matrices, collinear = [], []
+        for submodel in submodels:
             prefix, design = submodel.part.prefix, submodel.design
             unused = {name for name in design.names if prefix + name in new.unused}
-            matrices.append(design.build(new, unused) * submodel.factor)
-            if len(matrices) == 1 and self.may_alias and self._is_aliased:
-                self._require_identified(matrices[0], unused)
-        return matrices
-
-    @property
-    def _main(self) -> Design:
-        return self.submodels[0].design
-
-    @cached_property
-    def _is_aliased(self) -> bool:
-        matrix = self._main.matrix
-        return basis_of(matrix).shape[1] < matrix.shape[1]
-
-    def _require_identified(self, matrix: Array, unused: set[str]) -> None:
-        used = ~np.isin(self._main.names, list(unused))
-        fitted = self._main.matrix[:, used]
-        scaled = matrix[:, used] / lengths_of(fitted)
-        if np.any(np.abs(null_directions(fitted) @ scaled.T) > OFF_PATTERN * lengths_of(scaled.T)):
+            matrices.append(new.pooled(design.build(new, unused)))
+            if self.may_alias:
+                used = ~np.isin(design.names, list(unused))
+                collinear.append(self._aliasing(design.matrix[:, used], matrices[-1][:, used]))
+        aliasing = _side_by_side([each for each in collinear if len(each.directions)])
+        if new.strict and aliasing is not None and aliasing.unidentified().any():
             raise AicReportError(
                 "its predictors are collinear, and newdata breaks that pattern, so the "
                 "prediction is not identified. Drop the redundant term."
             )
+        return matrices, aliasing
+
+    def _aliasing(self, fitted: Array, matrix: Array) -> Aliasing:
+        if self.spec.implicit_intercept:
+            fitted, matrix = (np.column_stack([np.ones(len(x)), x]) for x in (fitted, matrix))
+        return Aliasing(matrix / lengths_of(fitted), null_directions(fitted))
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        """Where each submodel's parameters start, and then the extra ones."""
+        return [0, *accumulate(len(submodel.design.names) for submodel in self.submodels)]
+
+
+def _inverted(linear: Prediction, link: LinkFunction, new: NewData) -> Prediction:
+    if new.scale == "link" or link is IDENTITY:
+        return linear
+    eta, gradient = linear.estimate, linear.gradient
+    assert gradient is not None
+    gradient *= link.inverse_deriv(eta)[..., None]
+    return linear._replace(estimate=link.inverse(eta))
+
+
+def _side_by_side(parts: Sequence[Aliasing]) -> Aliasing | None:
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    from scipy.linalg import block_diag
+
+    rows, directions = zip(*parts, strict=True)
+    return Aliasing(np.hstack(rows), block_diag(*directions))

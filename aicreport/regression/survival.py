@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -58,17 +58,19 @@ class CoxPredictor:
             return self.linear.predict(new, parameters)
         _require_response_scale(new)
         assert isinstance(self.cox, Cox)
-        if new.times.max() > (last := self.response.values.max()):
+        times = new.times
+        if times.max() > (last := self.response.values.max()):
             raise AicReportError(
                 f"its follow-up ends at {last:g}, so it says nothing of survival to "
-                f"{new.times.max():g}. Use earlier times."
+                f"{times.max():g}. Use earlier times."
             )
-        equation, size = Equation(*self.linear.linear(new)), len(new.frame) * len(new.times)
-        curves = self.cox.survival(parameters, equation, new.times, self._strata_of(new.frame))
+        new = replace(new, pools=None)  # each row has the curve of its own stratum
+        (matrix,), aliasing = self.linear.designs(new, self.linear.submodels)
+        equation, size = Equation(matrix, self.linear.shift(new)), len(matrix) * len(times)
+        curves = self.cox.survival(parameters, equation, times, self._strata_of(new.frame))
         estimate, variance = (part.reshape(-1, size) for part in (curves.estimate, curves.variance))
-        return Prediction(
-            estimate, curves.gradient.reshape(*estimate.shape, parameters.shape[1]), variance
-        )
+        gradient = curves.gradient.reshape(*estimate.shape, parameters.shape[1])
+        return Prediction(estimate, gradient, variance, aliasing=aliasing)
 
     def _strata_of(self, frame: pd.DataFrame) -> Array | None:
         codes = self.response.extras.get(Extra.STRATA)
