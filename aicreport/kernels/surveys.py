@@ -296,7 +296,7 @@ class NMixture(RepeatedSurveys):
 
     def _negative_binomial(self, samples: Array, eta: Array, s: Array, log_alpha: Array) -> Jet:
         seen, missed = _seen_and_missed(eta, s)
-        expected = Jet.of(0, [seen] * 3, 2) + Jet.of(1, [0.0, missed, -missed], 2)
+        expected = Jet.of(0, [seen] * 3, 2) + Jet.of(1, [np.zeros(1), missed, -missed], 2)
         expected[0, 1] = missed
         spread = Jet.argument(2, log_alpha, 2)
         thinning = (expected * spread.exp()).log1p()
@@ -304,7 +304,7 @@ class NMixture(RepeatedSurveys):
         *of_tilt, slope, curvature, covariance = self.histories.overlaps.moments(
             samples, tilt[()], np.exp(log_alpha)
         )
-        jet = tilt.through(of_tilt) + Jet.of(2, [0.0, slope, curvature], 2)
+        jet = tilt.through(of_tilt) + Jet.of(2, [np.zeros(1), slope, curvature], 2)
         # The sum depends on alpha both directly and through the tilt.
         crossed = [((a, 2), covariance * tilt[a,] * (1 + (a == 2))) for a in range(3)]
         return jet + Jet(2, crossed) - thinning * (spread * -1.0).exp()

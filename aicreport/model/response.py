@@ -66,6 +66,11 @@ class Response:
     def trials(self) -> Array | float:
         return self.extras.get(Extra.TRIALS, 1.0)
 
+    @property
+    def observed(self) -> Response:
+        """What has fitted values and residuals: the visits of a survey, and otherwise the rows."""
+        return self if self.visits is None else self.visits.response
+
     def column(self, name: str) -> pd.Series | None:
         """A column of the data in the fitted rows, if those can still be found."""
         if self.frame is None or name not in self.frame.columns:
