@@ -130,6 +130,7 @@ class Outcome(IntEnum):
     NO_CONVERGENCE = 6
     TOO_FEW_ROWS = 7
     EXACT_FIT = 8
+    UNBOUNDED = 9  # an N-mixture's abundance grows without limit as its detection vanishes
 
 
 class Solutions(NamedTuple):

@@ -202,7 +202,7 @@ class Profile:
         self.constant = np.broadcast_to(each @ np.log(weights) / 2, len(free))
         if counts is not None:
             self.dense = np.array([columns * (weights * row) @ columns.T for row in counts])
-            free = _informed(free, self.dense[:, :-1, :-1])
+            free = informed(free, self.dense[:, :-1, :-1])
         self.free, self.padding = free, padding_of(free)
         if model.restriction is not None:
             self.rows = self.rows - free.any(1).sum(1)
@@ -276,7 +276,7 @@ class Whole(Profile):
         return Slope(found.loglik, score, points[:, :0])
 
 
-def _informed(free: Array, products: Array) -> Array:
+def informed(free: Array, products: Array) -> Array:
     """The same directions, less any that a resample has no rows for."""
     values, vectors = np.linalg.eigh(free.swapaxes(1, 2) @ products @ free)
     return free @ (vectors * (values > ALIASED * values[:, -1:])[:, None])

@@ -61,13 +61,18 @@ def is_nested(inner: Array, outer: Array) -> bool:
     return bool(np.array_equal(parents[inner], outer))
 
 
-def longest_chain(terms: Sequence[RandomTerm]) -> list[int]:
-    """The nested terms that hold the most effects between them, innermost first."""
+def longest_chain(terms: Sequence[RandomTerm], within: Array | None = None) -> list[int]:
+    """The nested terms that hold the most effects between them, innermost first.
+
+    ``within`` is each row's block of correlated errors, which no group of the chain may split.
+    """
     chains: list[list[int]] = []
     for at in sorted(range(len(terms)), key=lambda at: terms[at].n_groups):
+        if within is not None and not is_nested(within, terms[at].codes):
+            continue
         outer = [chain for chain in chains if is_nested(terms[at].codes, terms[chain[0]].codes)]
         chains.append([at, *max(outer, key=lambda c: _effects(terms, c), default=[])])
-    return max(chains, key=lambda chain: _effects(terms, chain))
+    return max(chains, key=lambda chain: _effects(terms, chain), default=[])
 
 
 def _effects(terms: Sequence[RandomTerm], chosen: Sequence[int]) -> int:
@@ -79,9 +84,9 @@ class RandomStructure:
 
     report: Callable[[int], object] | None = None
 
-    def __init__(self, terms: Sequence[RandomTerm]) -> None:
+    def __init__(self, terms: Sequence[RandomTerm], within: Array | None = None) -> None:
         self.terms, self.n_rows = terms, len(terms[0].codes)
-        chain = longest_chain(terms)
+        chain = longest_chain(terms, within)
         self.crossed = [at for at in range(len(terms)) if at not in chain]
         self.order = chain + self.crossed
         self.codes = [term.codes for term in terms]
