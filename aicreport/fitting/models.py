@@ -89,14 +89,14 @@ def fit_models(
     data = as_pandas(data)
     if not len(data):
         raise AicReportError("data has no rows. Check the filter that made it.")
-    scope = _scope(options.pop("eval_env", None), inspect.currentframe())
+    scope = caller_scope(options.pop("eval_env", None), inspect.currentframe())
     wanted, missing = chosen_rows(data, options.pop("subset", None)), options.pop("missing", None)
     fit_options = dict(fit_options or {}) | {
         k: options.pop(k) for k in ("reml", "q") if k in options
     }
     groups = () if by is None else (by,) if isinstance(by, str) else tuple(by)
     specification = Specification(
-        _named(formulas),
+        named_formulas(formulas),
         model,
         family,
         link,
@@ -126,7 +126,7 @@ def _report_gaps(models: FormulaSet, refuse: bool) -> None:
     )
 
 
-def _named(formulas: Any) -> dict[str, str]:
+def named_formulas(formulas: Any) -> dict[str, str]:
     if isinstance(formulas, str):
         formulas = [formulas]
     if not isinstance(formulas, Iterable) or hasattr(formulas, "columns"):
@@ -148,7 +148,7 @@ def _standardising(choice: object) -> Standardising | None:
     return Standardising(choose("standardise", choice, [each.value for each in Standardising]))
 
 
-def _scope(given: Any, frame: Any) -> Mapping[str, Any]:
+def caller_scope(given: Any, frame: Any) -> Mapping[str, Any]:
     """The names that formulas can use: the caller's, or those of statsmodels' ``eval_env``."""
     if given is not None and not isinstance(given, int):
         return getattr(given, "namespace", given)

@@ -41,6 +41,7 @@ class FormulaRegression(Regression):
                 ("mean", data.mean),
                 ("zero", data.zero),
                 ("dispersion", data.dispersion),
+                ("detection", data.detection),
             )
             if part is not None
         }

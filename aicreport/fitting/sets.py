@@ -170,7 +170,7 @@ class FormulaSet:
         given, translator = self.specification, Translator(self.data.columns)
         options = {name: v for name, v in given.options.items() if name not in ROW_OPTIONS}
         kinds, links, zeros, dispersions = (
-            _by_name(option, getattr(given, option), given.formulas)
+            by_model_name(option, getattr(given, option), given.formulas)
             for option in ("family", "link", "zi", "dispersion")
         )
         requests: dict[Hashable, FamilyChoice] = {}
@@ -265,7 +265,7 @@ def _request(model: Any, family: Any, link: Any, options: Mapping[str, Any]) -> 
     return request_from_objects(model, family, link, dict(options))
 
 
-def _by_name(option: str, value: Any, names: Mapping[str, str]) -> dict[str, Any]:
+def by_model_name(option: str, value: Any, names: Mapping[str, str]) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         return dict.fromkeys(names, value)
     if others := [name for name in value if name not in names]:

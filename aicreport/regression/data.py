@@ -102,6 +102,8 @@ class ModelData:
         Of a Cox model: how ties are handled, and whether a row is at risk at its entry time.
     observed_information
         Whether a GLM's covariance is from the observed information, and not the expected.
+    detection
+        Of repeated surveys, whose rows are sites. It has a row for each visit.
     """
 
     response: Response
@@ -120,6 +122,7 @@ class ModelData:
     efron: bool = True
     closed: bool = False
     observed_information: bool = False
+    detection: Submodel | None = None
 
     @cached_property
     def submodels(self) -> Sequence[Submodel]:
@@ -127,7 +130,8 @@ class ModelData:
         if self.family.support.observed is ResponseKind.CATEGORY:
             labels = self.response.categories[1:]
             return [replace(self.mean, part=Part(Role.CATEGORY, f"{c}: ", c)) for c in labels]
-        return [part for part in (self.mean, self.zero, self.dispersion) if part is not None]
+        parts = self.mean, self.zero, self.dispersion, self.detection
+        return [part for part in parts if part is not None]
 
     @cached_property
     def structure(self) -> RandomStructure:
@@ -197,13 +201,18 @@ class ModelData:
         return Spec(
             self.family,
             self.mean.link,
-            Form.MIXED if self.mean.random else Form.REGRESSION,
+            self._form(),
             Likelihood.RESTRICTED if self.restricted else Likelihood.FULL,
             self._measure(),
             self._zeros(),
             fixed_dispersion=alpha if isinstance(alpha, float) else self.scale,
             variant=variant,
         )
+
+    def _form(self) -> Form:
+        if self.detection is not None:
+            return Form.OCCUPANCY if self.family is families.BINOMIAL else Form.N_MIXTURE
+        return Form.MIXED if self.mean.random else Form.REGRESSION
 
     def _measure(self) -> Measure:
         measure = self.family.support.measure

@@ -13,6 +13,7 @@ from ..kernels.mixed.gaussian import GaussianMixed, design_log_det
 from ..kernels.mixed.laplace import LaplaceMixed
 from ..kernels.objective import Objective
 from ..kernels.rows import RowModel
+from ..kernels.surveys import Histories, NMixture, Occupancy
 from ..kernels.survival import Cox
 from ..model.response import Extra
 from .data import ModelData
@@ -22,6 +23,11 @@ def objective_for(model: ModelData) -> Objective:
     """The likelihood. Any family with a density can take the last of each kind of kernel."""
     response, extras = model.response, model.response.extras
     equations = [submodel.equation for submodel in model.submodels]
+    if (visits := response.visits) is not None:
+        histories = Histories(visits.response.values[None], visits.sites)
+        if model.family is families.BINOMIAL:
+            return Occupancy(histories, equations)
+        return NMixture(histories, equations, model.family is families.NEGATIVE_BINOMIAL)
     counts = extras.get(Extra.FREQUENCIES)
     if model.mean.random:
         if model.linear and model.dispersion is None:
