@@ -35,6 +35,7 @@ _MODULES = {
     "model.response": "Response",
     "model.spec": "Spec",
     "model.terms": "Column Term",
+    "render.escape": "italic",
     "render.panels": "Panels panels",
     "reporting.check_plots": "plot_checks",
     "reporting.curves": "plot_predictions",

@@ -36,6 +36,7 @@ from .model.response import Response as Response
 from .model.spec import Spec as Spec
 from .model.terms import Column as Column
 from .model.terms import Term as Term
+from .render.escape import italic as italic
 from .render.panels import Panels as Panels
 from .render.panels import panels as panels
 from .reporting.curves import plot_predictions as plot_predictions

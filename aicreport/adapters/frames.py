@@ -76,6 +76,12 @@ def named_rows(frame: pd.DataFrame) -> Iterator[tuple[str, dict[Any, Any]]]:
         yield f"Model {label + 1}" if numbered else str(name).strip(), row
 
 
+def holds_fits(frame: pd.DataFrame) -> bool:
+    """Whether it has the columns that `aictab` needs."""
+    headers = set(map(folded, frame.columns))
+    return all(headers.intersection(HEADERS[name].split()) for name in ("log-likelihood", "K", "n"))
+
+
 def fits_from_frame(frame: pd.DataFrame, nobs: float | None) -> list[tuple[str, Fit]]:
     columns = {
         meaning: find_column(frame, meaning, HEADERS[meaning].split())

@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import html as html_module
 import re
+import string
 import unicodedata
 from collections.abc import Callable
 
-# The mathematical italic Latin letters; Unicode keeps the h elsewhere.
-ITALIC = re.compile("[\U0001d434-\U0001d467\u210e]+")
+# Italics travel as Unicode's mathematical letters, so that they are text and not markup. Symbols
+# have the serif ones, of which the h is kept apart, and words the sans-serif ones.
+ITALIC_SYMBOL = "[\U0001d434-\U0001d467\u210e]+"
+_WORD = "[\U0001d608-\U0001d63b][\U0001d608-\U0001d63b\u0300-\u036f]*"
+ITALIC_WORDS = f"{_WORD}(?: {_WORD})*"
+ITALIC = re.compile(f"{ITALIC_SYMBOL}|{ITALIC_WORDS}")
+_SLANTED = {
+    ord(letter): 0x1D608 + place
+    for place, letter in enumerate(string.ascii_uppercase + string.ascii_lowercase)
+}
 # Control characters, and code points that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]+")
 
@@ -19,6 +28,29 @@ def tidy(value: object) -> str:
     if text.isascii() and text.isprintable():
         return text.strip()
     return unicodedata.normalize("NFC", _UNPRINTABLE.sub(" ", text)).strip()
+
+
+def italic(text: str) -> str:
+    """Mark words, such as a species' name, to be set in italics.
+
+    Parameters
+    ----------
+    text : str
+        Its Latin letters, with any accents, become italic.
+
+    Returns
+    -------
+    str
+        Use it alone or within a label, caption, note, heading or paragraph.
+
+    Examples
+    --------
+    >>> import aicreport as ar
+    >>> table = ar.ictab({"a": 1.0, "b": 4.0})
+    >>> "*Tyto alba* only" in table.to_markdown(labels={"a": ar.italic("Tyto alba") + " only"})
+    True
+    """
+    return unicodedata.normalize("NFD", tidy(text)).translate(_SLANTED)
 
 
 def _italics(text: str, wrap: Callable[[str], str]) -> str:

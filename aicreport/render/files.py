@@ -6,22 +6,27 @@ import os
 import shutil
 import tempfile
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from ..errors import AicReportError
 
 
 def save_all(files: Mapping[Path, bytes]) -> None:
-    """Write files of one folder, replacing none until all are written."""
-    folder = next(iter(files)).parent
-    if not folder.is_dir():
-        raise AicReportError(f"The folder {str(folder)!r} does not exist. Create it first.")
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".aicreport-") as staging:
+    """Write files, replacing none until all are written. A link's target is what is written."""
+    with ExitStack() as stack:
+        staged = {}
         for path, content in files.items():
-            if path.is_dir():
+            target = Path(os.path.realpath(path))
+            if not target.parent.is_dir():
+                folder = str(target.parent if path.is_symlink() else path.parent)
+                raise AicReportError(f"The folder {folder!r} does not exist. Create it first.")
+            if target.is_dir():
                 raise AicReportError(f"{str(path)!r} is a folder. Choose another name.")
-            Path(staging, path.name).write_bytes(content)
-            if path.exists():
-                shutil.copymode(path, Path(staging, path.name))
-        for path in files:
-            os.replace(Path(staging, path.name), path)
+            staging = tempfile.TemporaryDirectory(dir=target.parent, prefix=".aicreport-")
+            staged[target] = Path(stack.enter_context(staging), target.name)
+            staged[target].write_bytes(content)
+            if target.exists():
+                shutil.copymode(target, staged[target])
+        for target, written in staged.items():
+            os.replace(written, target)

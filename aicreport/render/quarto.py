@@ -22,6 +22,7 @@ WORD_WIDTH = 7700  # of the cell that Quarto puts a captioned table in
 _SPECIAL = "(?:[a-zA-Z](?=[\u0300-\u036f])|[^\x00-\x7f\u00a0À-ÏÑ-ÖØ-Ýß-ïñ-öø-ý‘’“”–—])"
 # An underscore within a word goes with them, or it would end up at the edge of one.
 _BEYOND_LATEX = re.compile(rf"(?:(?<!\\)_)?(?:{_SPECIAL}_?)+")
+_TABLE_LABEL = re.compile(r"""#\|\s*label:\s*["']?tbl-""")
 
 
 def in_quarto() -> bool:
@@ -77,9 +78,17 @@ def resolvable(keys: Iterable[str]) -> set[str]:
     return set(keys) & {"".join(found) for found in re.findall(entry, listed)}
 
 
-def _has_subcaptions() -> bool:
-    """Whether the running cell has tbl-subcap. Quarto strips a cell's options from its code."""
-    cells = [cell for cell in _read(_execution()[0]).split("```") if "tbl-subcap" in cell]
+def _needs_pipe_table() -> bool:
+    """Whether the running cell has a caption that Quarto gives only to a Markdown table.
+
+    Those are subcaptions, and a caption without a table's label. Quarto strips a cell's options
+    from its code, so the cell is found in the document.
+    """
+    cells = [
+        cell
+        for cell in _read(_execution()[0]).split("```")
+        if "tbl-subcap" in cell or ("tbl-cap:" in cell and not _TABLE_LABEL.search(cell))
+    ]
     if not cells:
         return False
     from IPython import get_ipython
@@ -95,7 +104,7 @@ def table(layout: Layout) -> str:
         caption = for_any_engine(escape.markdown(layout.caption))
         inner = native(replace(layout, caption="", label=""))
         return f"::: {{#{escape.identifier(layout.label)}}}\n\n{inner}\n\n{caption}\n\n:::"
-    if layout.caption or layout.label or _has_subcaptions():  # Quarto captions only a pipe table
+    if layout.caption or layout.label or _needs_pipe_table():
         return for_any_engine(formats.to_markdown(layout))
     return native(layout)
 

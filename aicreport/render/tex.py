@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from .escape import ITALIC, plain
+from .escape import ITALIC_SYMBOL, ITALIC_WORDS, plain
 
 _GREEK = dict(
     zip(
@@ -51,7 +51,7 @@ _LATEX = {
 }  # fmt: skip
 _SCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "₀₁₂₃₄₅₆₇₈₉₊₋"
 _LATEX_SPECIAL = re.compile(
-    rf"(?<= )~(?= )|(?<=-)-|(?<=')'|(?<=,),|[{_SCRIPTS[0]}]+|[{_SCRIPTS[1]}]+"
+    rf"{ITALIC_WORDS}|(?<= )~(?= )|(?<=-)-|(?<=')'|(?<=,),|[{_SCRIPTS[0]}]+|[{_SCRIPTS[1]}]+"
     r"""|.[\u0300-\u036f]+|[^\n -~]|[#$%&_{}\\~^<>|"`\[\]*]"""
 )
 
@@ -67,7 +67,9 @@ def _latex_piece(match: re.Match[str]) -> str:
         return _LATEX[piece]
     if piece in "-',":
         return "{}" + piece  # no ligature
-    if ITALIC.fullmatch(piece):
+    if re.fullmatch(ITALIC_WORDS, piece):
+        return f"\\textit{{{latex(plain(piece))}}}"
+    if re.fullmatch(ITALIC_SYMBOL, piece):
         return f"${plain(piece)}$"
     for characters, command in zip(_SCRIPTS, ("textsuperscript", "textsubscript"), strict=True):
         if piece[0] in characters:

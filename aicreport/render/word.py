@@ -19,6 +19,14 @@ from .page import TALLEST_HEADER, fit_to_page
 TEXT_WIDTH = 9026
 CHARACTER = 112
 MARGINS = 1.5  # of a cell, in characters
+POINTS = {
+    "Normal": 11,
+    "Caption": 10,
+    "Title": 17,
+    "Heading 1": 13,
+    "Heading 2": 12,
+    "Heading 3": 11,
+}
 NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 
 
@@ -33,7 +41,7 @@ def new_document(title: str) -> Any:
     page = document.sections[0]
     page.page_width, page.page_height = Mm(210), Mm(297)
     page.left_margin = page.right_margin = Mm(25.4)
-    for name, size in {"Normal": 11, "Caption": 10, "Heading 1": 13, "Title": 17}.items():
+    for name, size in POINTS.items():
         style = document.styles[name]
         for theme in style.element.xpath(".//w:rFonts | .//w:pBdr"):
             theme.getparent().remove(theme)
@@ -100,6 +108,10 @@ def notes_xml(table: Layout) -> str:
 
 def add_figure(document: Any, picture: io.BytesIO, caption: str) -> None:
     shape = document.add_picture(picture)
+    from docx.shared import Twips
+
+    if (excess := shape.width / Twips(TEXT_WIDTH)) > 1:
+        shape.width, shape.height = int(shape.width / excess), int(shape.height / excess)
     shape._inline.docPr.set("descr", plain(caption))  # for screen readers
     layout = document.paragraphs[-1].paragraph_format
     layout.alignment, layout.keep_with_next = 1, True

@@ -1,62 +1,30 @@
-"""A whole report: methods, results, tables, figures and references."""
+"""A whole report, in each format."""
 
 from __future__ import annotations
 
 import base64
 import io
 import json
+import tempfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-
-from ..averaging.results.predictions import AveragedPredictions
-from ..errors import AicReportError
+from ..errors import AicReportError, import_extra
 from ..model.labels import LabelsLike
 from ..render import escape, formats, quarto, word
 from ..render.engine import Folder, render
 from ..render.files import save_all
-from ..render.layout import Layout
-from ..render.panels import Panels
-from ..render.result import Result
-from ..render.words import joined
-from ..selection.candidates import Models
 from . import citations
-from .axes import COLUMN_WIDTH
-from .figures import Figure, figures_of
-from .findings.predictions import curve_axis, lines_of
-from .parts import as_results, parts_of
-from .prose import as_text, findings, methods_of_all, responses_of
+from .contents import SectionHeading
+from .outline import Block, NumberedFigure, NumberedTable, Prose, outline, without_figures
 from .text import Text
 
-LONGEST_TABLE = 60  # rows, unless a result's own style says otherwise
-TOP_MODELS, FEWEST_MODELS = 20, 5  # of a longer table, and of each of its panels
-CURVE_POINTS = 5
-
-
-class Section(NamedTuple):
-    """One result: its text, its table and its figures, with their numbers."""
-
-    text: Text
-    number: int
-    table: Layout
-    figures: list[tuple[int, Figure]]
-
-    def pointer(self, table: str = "Table\u00a0{}", figure: str = "Figure\u00a0{}") -> str:
-        items = [table.format(self.number), *(figure.format(at) for at, _ in self.figures)]
-        return f"See {joined(items)}."
-
-    def pointing(self) -> Text:
-        """The text, ending with where its table and figures are."""
-        *first, last = self.text.paragraphs or [""]
-        return replace(self.text, paragraphs=[*first, f"{last} {self.pointer()}".strip()])
-
-    def numbered(self) -> Layout:
-        return replace(self.table, caption=f"Table {self.number}. {self.table.caption}")
+# The formats whose figures are files beside the document, and the kind of those files.
+FIGURE_FILES = {".md": "png", ".qmd": "png", ".tex": "pdf", ".typ": "pdf"}
 
 
 @dataclass(eq=False, repr=False)
@@ -64,25 +32,25 @@ class Report:
     """A document. `save` writes it; ``to_markdown``, ``to_latex`` and ``to_html`` return it."""
 
     title: str
-    methods: Text
-    sections: list[Section]
+    blocks: list[Block]
     templates: Folder
 
     @property
     def notes(self) -> list[str]:
-        return [escape.plain(note) for section in self.sections for note in section.table.remarks]
+        tables = (block for block in self.blocks if isinstance(block, NumberedTable))
+        return [escape.plain(note) for table in tables for note in table.layout.remarks]
 
     @property
     def cited(self) -> Text:
-        texts = [self.methods, *(section.text for section in self.sections)]
+        texts = (block.text for block in self.blocks if isinstance(block, Prose))
         return Text([paragraph for text in texts for paragraph in text.paragraphs])
 
-    def _fill(self, ending: str, image: Callable[[int, Figure], str] | None) -> str:
+    def _fill(self, ending: str, image: Callable[[NumberedFigure], str] | None) -> str:
         """Fill a template, in which ``image`` says where a figure is. None leaves figures out."""
-        sections = self.sections if image else [each._replace(figures=[]) for each in self.sections]
         return render(
-            f"report{ending}.j2", self.templates, report=self, sections=sections, image=image,
-            formats=formats, quarto=quarto, width=COLUMN_WIDTH, replace=replace, to_json=json.dumps,
+            f"report{ending}.j2", self.templates, report=self, image=image,
+            blocks=self.blocks if image else without_figures(self.blocks),
+            formats=formats, quarto=quarto, replace=replace, to_json=json.dumps,
             csl=[citations.csl_entry(key) for key in self.cited.keys],
         )  # fmt: skip
 
@@ -99,56 +67,75 @@ class Report:
         return self._fill(".tex", None)
 
     def save(self, path: str | PathLike[str]) -> Path:
-        """Save as .html, .md, .qmd, .tex or .docx, by the path's ending.
+        """Save as .pdf, .docx, .html, .md, .qmd, .tex or .typ, by the path's ending.
 
-        For .md, .qmd and .tex, the figures are saved beside the document.
+        For the last four, the figures are saved beside the document. PDF needs the ``pdf`` extra,
+        and Word the ``word`` extra.
         """
         target = Path(path).expanduser()
-        ending, files = target.suffix.lower(), {}
+        whole = {
+            ".pdf": self._pdf,
+            ".docx": self._word,
+            ".html": lambda: f"{self.to_html()}\n".encode(),
+        }
+        if (ending := target.suffix.lower()) in whole:
+            save_all({target: whole[ending]()})
+        elif ending in FIGURE_FILES:
+            save_all(self._with_figure_files(target))
+        else:
+            raise AicReportError(
+                f"{target.name!r} must end in .pdf, .docx, .html, .md, .qmd, .tex or .typ."
+            )
+        return target
 
-        def beside(number: int, figure: Figure) -> str:
-            kind = "pdf" if ending == ".tex" else "png"
-            # A name that needs no escaping in any format, and that is this document's own.
-            stem = escape.identifier(target.stem).replace(".", "-").replace(":", "-")
-            mark = "" if stem == target.stem else f"-{zlib.crc32(target.stem.encode()):x}"
-            name = f"{stem}{mark}-report-figure-{number}.{kind}"
-            files[target.with_name(name)] = figure.image(kind)
+    def _with_figure_files(self, target: Path) -> dict[Path, bytes]:
+        ending, files = target.suffix.lower(), {}
+        # A name that needs no escaping in any format, and that is this document's own.
+        stem = escape.identifier(target.stem).replace(".", "-").replace(":", "-")
+        mark = "" if stem == target.stem else f"-{zlib.crc32(target.stem.encode()):x}"
+
+        def beside(block: NumberedFigure) -> str:
+            name = f"{stem}{mark}-report-figure-{block.number}.{FIGURE_FILES[ending]}"
+            files[target.with_name(name)] = block.figure.image(FIGURE_FILES[ending])
             return name
 
-        if ending == ".docx":
-            content = self._word()
-        elif ending in (".html", ".md", ".qmd", ".tex"):
-            content = (
-                self._fill(ending, _data_address if ending == ".html" else beside) + "\n"
-            ).encode()
-        else:
-            raise AicReportError(f"{target.name!r} must end in .html, .md, .qmd, .tex or .docx.")
-        save_all(files | {target: content})
-        return target
+        content = f"{self._fill(ending, beside)}\n".encode()
+        return files | {target: content}
+
+    def _pdf(self) -> bytes:
+        typst = import_extra("typst", "typst", "pdf")
+        with tempfile.TemporaryDirectory() as folder:
+            return typst.compile(str(self.save(Path(folder, "report.typ"))))
 
     def _word(self) -> bytes:
         document = word.new_document(escape.plain(self.title))
         word.add_paragraph(document, self.title, "Title")
-        word.add_paragraph(document, "Methods", "Heading 1")
-        for paragraph in self.methods.written(str):
-            word.add_paragraph(document, paragraph)
-        word.add_paragraph(document, "Results", "Heading 1")
-        for section in self.sections:
-            for paragraph in section.pointing().written(str):
-                word.add_paragraph(document, paragraph)
-            word.add_table(document, section.numbered())
-            for number, figure in section.figures:
-                picture = io.BytesIO(figure.image("png"))
-                word.add_figure(document, picture, f"Figure {number}. {figure.caption}")
-        word.add_paragraph(document, "References", "Heading 1")
-        for reference in self.cited.references:
+        for block in self.blocks:
+            if isinstance(block, SectionHeading):
+                word.add_paragraph(document, block.text, f"Heading {block.level}")
+            elif isinstance(block, Prose):
+                for paragraph in block.pointing().written(str):
+                    word.add_paragraph(document, paragraph)
+            elif isinstance(block, NumberedTable):
+                word.add_table(document, block.numbered())
+            else:
+                picture = io.BytesIO(block.figure.image("png"))
+                word.add_figure(document, picture, f"Figure {block.number}. {block.caption}")
+        if references := self.cited.references:
+            word.add_paragraph(document, "References", "Heading 1")
+        for reference in references:
             word.add_reference(document, reference)
         return word.to_bytes(document)
 
     def __repr__(self) -> str:
-        parts = [escape.plain(self.title), str(self.methods)]
-        for section in self.sections:
-            parts += [str(section.text), formats.to_text(section.table)]
+        parts = [escape.plain(self.title)]
+        for block in self.blocks:
+            if isinstance(block, SectionHeading):
+                parts.append(escape.plain(block.text))
+            elif isinstance(block, Prose):
+                parts.append(str(block.text))
+            elif isinstance(block, NumberedTable):
+                parts.append(formats.to_text(block.layout))
         return "\n\n".join(filter(None, [*parts, "\n".join(self.cited.references)]))
 
     def _repr_html_(self) -> str | None:
@@ -158,23 +145,26 @@ class Report:
         return self._fill(".md", _data_address)
 
 
-def _data_address(number: int, figure: Figure) -> str:
-    return "data:image/png;base64," + base64.b64encode(figure.image("png")).decode()
+def _data_address(block: NumberedFigure) -> str:
+    return "data:image/png;base64," + base64.b64encode(block.figure.image("png")).decode()
 
 
 def report(
-    *results: Result | Models,
+    *items: Any,
     title: str = "Model selection",
     labels: LabelsLike | None = None,
     figures: bool = True,
     templates: Folder = None,
 ) -> Report:
-    """Gather methods, results, tables, figures and references into one document.
+    """Gather methods, results, tables, figures, references and your own text into one document.
 
     Parameters
     ----------
-    *results
-        Tables, averages, tests and other results, in order. `Result.style` shapes their tables.
+    *items
+        In order: tables, averages, tests and other results, whose tables `Result.style` shapes;
+        your own text, in which a line that starts with ``#`` is a heading; and your own matplotlib
+        figures and data frames, each alone or as ``(item, "caption")``. The methods go before the
+        results, unless you place `methods_text` yourself.
     title : str, default "Model selection"
     labels : dict, optional
         Texts for variables, levels, groups and models, added to the results' own.
@@ -194,47 +184,4 @@ def report(
     >>> ar.report(table, ar.modavg(table), title="Cement").to_markdown().splitlines()[0]
     '# Cement'
     """
-    described, drawn = as_results(results, labels), 0
-    sections: list[Section] = []
-    for result, found, response in zip(
-        described, findings(described), responses_of(described), strict=True
-    ):
-        own = list(enumerate(figures_of(result) if figures else [], drawn + 1))
-        drawn += len(own)
-        text = as_text(found, None, templates)
-        sections.append(Section(text, len(sections) + 1, _layout(result, response, templates), own))
-    return Report(
-        escape.tidy(title), methods_of_all(described, None, templates), sections, templates
-    )
-
-
-def _layout(result: Result, response: str, templates: Folder) -> Layout:
-    options = result.options | {"templates": result.options.get("templates", templates)}
-    parts = [part for _, part in parts_of(result)]
-    if "top" not in options and not any("top" in part.options for part in parts):
-        result = result.map(_thinned) if isinstance(result, Panels) else _thinned(result)
-        tables = [part.describe() for _, part in parts_of(result)]
-        cuttable = tables[0].ranked or parts[0].topic == "predictions"
-        if cuttable and sum(table.n_rows for table in tables) > LONGEST_TABLE:
-            options["top"] = max(TOP_MODELS // len(parts), FEWEST_MODELS)
-    layout = result.layout(**options)
-    caption = options.get("caption") and layout.caption or layout.title
-    if not options.get("caption") and response not in caption:
-        caption = f"{caption} for {response}"
-    return replace(layout, caption=caption.rstrip(".") + ".")
-
-
-def _thinned(result: Result) -> Result:
-    """A few points of each curve on a grid; its figure shows the rest."""
-    if not isinstance(result, AveragedPredictions) or not (
-        result.along or result.times is not None
-    ):
-        return result
-    along = curve_axis(result)
-    lines = lines_of(result.axes, along) if along else []
-    if not lines or len(lines[0]) <= 2 * CURVE_POINTS:
-        return result
-    picks = [
-        rows[np.linspace(0, len(rows) - 1, CURVE_POINTS).round().astype(int)] for rows in lines
-    ]
-    return result.rows(np.concatenate(picks))
+    return Report(escape.tidy(title), outline(items, labels, figures, templates), templates)

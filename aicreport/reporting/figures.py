@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ..averaging.results.coefficients import AveragedCoefficients
-from ..averaging.results.importance import Importance
 from ..averaging.results.predictions import AveragedPredictions
 from ..errors import AicReportError, import_extra
 from ..model.spec import Form
@@ -15,34 +14,53 @@ from ..render.result import Result
 from ..selection.phrases import named
 from ..selection.table import SelectionTable
 from . import curves, densities, forest, plots
+from .axes import COLUMN_WIDTH
 from .findings.effects import PARAMETRIC
 from .parts import parts_of
+
+PAGE_WIDTH = 5.9  # inches of text, in the narrowest format
 
 
 class Figure(NamedTuple):
     caption: str
     plot: Callable[..., Any]
     result: Result
+    width: float = COLUMN_WIDTH  # inches
 
     def image(self, kind: str) -> bytes:
         module = import_extra("matplotlib.figure", "matplotlib", "plot")
         ax = self.plot(
             self.result, ax=lambda size: module.Figure(size, layout="constrained").subplots()
         )
-        buffer = io.BytesIO()
-        # Journals reject Type 3 fonts, which are matplotlib's default.
-        with import_extra("matplotlib", "matplotlib", "plot").rc_context({"pdf.fonttype": 42}):
-            ax.figure.savefig(buffer, format=kind, dpi=300)
-        return buffer.getvalue()
+        return _image(ax.figure, kind)
+
+
+class GivenFigure(NamedTuple):
+    """A user's matplotlib figure."""
+
+    caption: str
+    figure: Any
+
+    def image(self, kind: str) -> bytes:
+        return _image(self.figure, kind, bbox_inches="tight")
+
+    @property
+    def width(self) -> float:
+        return min(round(float(self.figure.get_figwidth()), 2), PAGE_WIDTH)
+
+
+def _image(figure: Any, kind: str, **options: str) -> bytes:
+    buffer = io.BytesIO()
+    # Journals reject Type 3 fonts, which are matplotlib's default.
+    with import_extra("matplotlib", "matplotlib", "plot").rc_context({"pdf.fonttype": 42}):
+        figure.savefig(buffer, format=kind, dpi=300, **options)
+    return buffer.getvalue()
 
 
 def figures_of(result: Result) -> Iterator[Figure]:
     first = parts_of(result)[0][1]
     if isinstance(result, SelectionTable):
         yield from _of_selection(result)
-    elif isinstance(result, Importance):
-        caption = f"Summed weight of the models containing each {result.noun}."
-        yield Figure(caption, plots.plot_importance, result)
     elif isinstance(first, AveragedCoefficients) and first.example.spec.form not in PARAMETRIC:
         caption = f"{result.describe().title}, with {first.interval_name}s."
         yield Figure(caption, forest.plot_coefficients, result)
@@ -52,12 +70,9 @@ def figures_of(result: Result) -> Iterator[Figure]:
 
 def _of_selection(table: SelectionTable) -> Iterator[Figure]:
     models = table.ranking.models
-    if len(table) > 1:
-        caption = "Weights of the best-ranked models. Filled bars mark the 95% confidence set."
-        yield Figure(caption, plots.plot_weights, table)
-        if models.searched:
-            caption = "Terms of the ranked models. Each model is a column as wide as its weight."
-            yield Figure(caption, plots.plot_terms, table)
+    if len(table) > 1 and models.searched:
+        caption = "Terms of the ranked models. Each model is a column as wide as its weight."
+        yield Figure(caption, plots.plot_terms, table)
     if {fit.spec.form for fit in models.examples()} == {Form.DISTRIBUTION}:
         caption = "The data, and the best-ranked fitted distributions."
         yield Figure(caption, densities.plot_densities, table)

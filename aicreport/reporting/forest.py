@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple, cast
 
+import numpy as np
+
 from ..averaging.coefficients import modavg
 from ..averaging.results.coefficients import AveragedCoefficients
 from ..averaging.results.equations import in_basis
 from ..errors import whole
+from ..kernels import Array
 from ..render.panels import Panels
+from ..render.words import short
 from ..selection.candidates import Models
 from .axes import TEXT, cut_note, ratio_axis, reference_line, row_axes
 from .parts import parts_of
+
+# A coefficient that another outreaches this many times is lost at the null line.
+UNEVEN = 20
 
 
 class _Row(NamedTuple):
@@ -27,6 +34,9 @@ def plot_coefficients(
     intercept: bool = False,
 ) -> Any:
     """Draw a forest plot of averaged coefficients and their intervals.
+
+    Where the predictors' units would leave some too small to see, each slope is drawn for the
+    power of ten that is nearest to its predictor's SD, and its label says so.
 
     Parameters
     ----------
@@ -78,10 +88,27 @@ def _rows(heading: str, result: AveragedCoefficients, intercept: bool) -> list[_
         c.is_intercept and not intercept or result.are_ratios and in_basis(c) for c in columns
     ]
     rows, pending, headings = [_Row(heading)] if heading else [], "", result.headings()
+    limits = np.array([values.estimate, values.lower, values.upper])
+    steps = _steps(result, np.log(limits) if result.ratio else limits, ~np.array(hidden))
+    limits = limits**steps if result.ratio else limits * steps
     for at, label in enumerate(result.labels.columns(columns)):
         pending = headings.get(at, pending)
         if not hidden[at] or all(hidden):
             rows += [_Row(pending)] if pending else []
-            rows.append(_Row(label, (values.estimate[at], values.lower[at], values.upper[at])))
+            per = "" if steps[at] == 1 else f", per {short(steps[at])}"
+            rows.append(_Row(label + per, (limits[0, at], limits[1, at], limits[2, at])))
             pending = ""
     return rows
+
+
+def _steps(result: AveragedCoefficients, limits: Array, shown: Array) -> Array:
+    """The change in each predictor that its coefficient is drawn for."""
+    steps, reach = np.ones(len(shown)), np.abs(limits).max(0)[shown]
+    reach = reach[np.isfinite(reach)]
+    if result.scaling or not len(reach) or reach.max() < UNEVEN * reach.min():
+        return steps
+    for at, column in enumerate(result.columns):
+        values = column.values
+        if values is not None and not in_basis(column) and len(np.unique(values)) > 2:
+            steps[at] = 10 ** np.round(np.log10(values.std()))
+    return steps

@@ -32,6 +32,7 @@ class Text:
     paragraphs: Sequence[str]
     citations: str | None = None
     notes: Sequence[str] = ()
+    is_methods: bool = False  # a report that is given such a text does not write its own
 
     @property
     def keys(self) -> list[str]:

@@ -70,5 +70,5 @@ def test_panels_share_one_plot(births):
 
 def test_a_report_tabulates_a_few_points_of_each_curve(births):
     predicted = ar.modavg_pred(ar.fit_models(["bwt ~ lwt + race"], births), along="lwt", by="race")
-    (section,) = ar.report(predicted).sections
-    assert section.table.columns[1][::5] == ["80"] * 3 and section.table.columns[1][-1] == "250"
+    (table,) = [block for block in ar.report(predicted).blocks if block.kind == "table"]
+    assert table.layout.columns[1][::5] == ["80"] * 3 and table.layout.columns[1][-1] == "250"

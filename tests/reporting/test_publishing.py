@@ -149,9 +149,8 @@ def quarto(source, output):
 
 @pytest.mark.parametrize("ending", ["html", "md", "qmd", "docx"])
 def test_a_report_keeps_awkward_names(ending, tmp_path):
-    path = ar.report(awkward_table(), title=AWKWARD[2] + AWKWARD[5]).save(
-        tmp_path / f"a report.{ending}"
-    )
+    items = awkward_table(), (ar.plot_weights(awkward_table()), AWKWARD[1])
+    path = ar.report(*items, title=AWKWARD[2] + AWKWARD[5]).save(tmp_path / f"a report.{ending}")
     assert len(list(tmp_path.iterdir())) == (2 if "md" in ending else 1)
     text = quarto(path, "html") if "md" in ending else words_of(path)
     for expected in (
@@ -168,7 +167,7 @@ def test_a_report_keeps_awkward_names(ending, tmp_path):
 
 def test_a_report_refuses_other_endings(cement, tmp_path):
     with pytest.raises(ar.AicReportError, match=r"\.docx"):
-        ar.report(cement).save(tmp_path / "a.pdf")
+        ar.report(cement).save(tmp_path / "a.rtf")
 
 
 AWKWARD_CELLS = """

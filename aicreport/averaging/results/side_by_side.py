@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ...kernels import Array
 from ...model.notes import Note, Wording
 from ...model.terms import Column
 from ...render.cells import write_cells
-from ...render.table import Field, Heading, Table, labelled
+from ...render.table import Field, Heading, Table, frame_of, labelled
 from ...render.words import quoted
 from ...selection.naming import Labelled, ModelNames
 from ...selection.notes import note, table_notes
@@ -26,6 +27,7 @@ from .variances import variance_rows
 
 MOST_MODELS = 12
 LONGEST_HEADER = 24
+MOST_DUMMIES = 12  # a factor with more is a control, such as a firm or a year, and gets one line
 
 
 class SideNote(Wording):
@@ -41,8 +43,9 @@ class Line(NamedTuple):
     key: str
     label: str
     values: Array
-    kind: str = "estimate"  # or "error", or the kind of a Field
+    kind: str = "estimate"  # or "error", "included", or the kind of a Field
     heading: str | None = None  # above it; empty for a rule
+    column: int | None = None  # of the coefficient that it shows
 
 
 @dataclass(eq=False, repr=False)
@@ -61,13 +64,26 @@ class SideBySide(Labelled):
     def size(self) -> int:
         return len(self.estimate)
 
-    def _lines(self) -> Iterator[Line]:
+    def _folded(self) -> dict[int, list[int]]:
+        """The columns of each term that has too many levels to list, by its first column."""
+        by_term: dict[Hashable, list[int]] = {}
+        for at, column in enumerate(self.columns):
+            if any(factor.categorical for factor in column.term.factors):
+                by_term.setdefault(column.term.key, []).append(at)
+        return {slots[0]: slots for slots in by_term.values() if len(slots) > MOST_DUMMIES}
+
+    def _lines(self, folded: Mapping[int, list[int]]) -> Iterator[Line]:
         table, size, name = self.parent, self.size, self.parent.ranking.criterion.name
         headings = headings_of(self.columns, self.labels)
+        hidden = {at for slots in folded.values() for at in slots}
         for at, label in enumerate(self.labels.columns(self.columns)):
-            key = self.columns[at].name
-            yield Line(key, label, self.estimate[:, at], heading=headings.get(at))
-            yield Line(f"{key} SE", "", self.se[:, at], "error")
+            key, term = self.columns[at].name, self.columns[at].term
+            if at in folded:
+                held = np.asarray(self.held[:, folded[at]].any(1))
+                yield Line(term.name, self.labels.term(term), held, "included", headings.get(at))
+            elif at not in hidden:
+                yield Line(key, label, self.estimate[:, at], heading=headings.get(at), column=at)
+                yield Line(f"{key} SE", "", self.se[:, at], "error", column=at)
         for at, (key, label, values) in enumerate(variance_rows(table, size, self.labels)):
             yield Line(key, label, values, heading=None if at else "Random effects and dispersion")
         yield Line("K", "𝐾", table.score("K", size), "count", "")
@@ -77,16 +93,26 @@ class SideBySide(Labelled):
 
     def _write(self, lines: Sequence[Line], values: Array, digits: int | None) -> list[str]:
         common, by_row, cells = coefficient_decimals(self.se), decimals_by_row(self.se.T), []
-        for at, (line, value) in enumerate(zip(lines, values, strict=False)):
-            usual = by_row[at // 2] if by_row and at < 2 * len(by_row) else common
+        for line, value in zip(lines, values, strict=False):
+            if line.kind == "included":
+                cells.append("included" if value else "")
+                continue
+            usual = by_row[line.column] if by_row and line.column is not None else common
             kind = "estimate" if line.kind == "error" else line.kind
             own = digits if digits is not None else usual if kind == "estimate" else 2
             (cell,) = write_cells([value], kind, own, digits is not None)
             cells.append(f"({cell})" if cell and line.kind == "error" else cell)
         return cells
 
+    def to_frame(self, *, columns: list[str] | None = None) -> pd.DataFrame:
+        """Get the unrounded numbers, with a row for every level of every factor."""
+        return frame_of(self._table({}), columns)
+
     def describe(self) -> Table:
-        table, lines = self.parent, list(self._lines())
+        return self._table(self._folded())
+
+    def _table(self, folded: Mapping[int, list[int]]) -> Table:
+        table, lines = self.parent, list(self._lines(folded))
         keys = table.names(self.size)
         names = ModelNames.of(table, self.labels).at(table.positions[: self.size])
         long = max(map(len, names)) > LONGEST_HEADER
