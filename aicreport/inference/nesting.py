@@ -119,6 +119,7 @@ def _equation(fit: Fit, part: Part, sort: bool) -> tuple[list[Array], Array]:
     """The columns and offset of one equation, with its rows in order of their labels if asked."""
     assert fit.structure
     response, main = response_of(fit), part == Part()
+    response = response.observed if part.role is Role.DETECTION else response
     if main and (known := fit.structure.sole or fit.structure.constrained):
         own, offset = list(known.design.T), known.offset
     else:

@@ -341,7 +341,7 @@ class NMixture(RepeatedSurveys):
         span = self._spans[len(self.equations) - 1]
         for model in np.flatnonzero(outcome != Outcome.CONVERGED):
             if LOGIT.inverse((design @ found.parameters[model, span]).max()) < LEAST_DETECTION:
-                outcome[model] = Outcome.NO_CONVERGENCE
+                outcome[model] = Outcome.UNBOUNDED
         return found._replace(outcome=outcome)
 
 

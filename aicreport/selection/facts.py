@@ -68,6 +68,7 @@ FAILURE_CAUSES = {
     Outcome.NO_CONVERGENCE: "no convergence",
     Outcome.TOO_FEW_ROWS: "too few rows",
     Outcome.EXACT_FIT: "an exact fit",
+    Outcome.UNBOUNDED: "an infinite abundance",
 }
 
 

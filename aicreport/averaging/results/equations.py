@@ -34,6 +34,8 @@ def ratio_kind(column: Column, main: Ratio | None, spec: Spec) -> Ratio | None:
     if column.is_intercept or in_basis(column):
         return None
     role = column.term.equation.role
+    if role is Role.DETECTION:
+        return Ratio.ODDS
     if role is Role.ZERO:
         return Ratio.ODDS if zero_link(spec) == "logit" else None
     return main if role in (Role.MEAN, Role.CATEGORY) else main and Ratio.PLAIN
