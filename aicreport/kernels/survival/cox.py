@@ -215,6 +215,21 @@ class Cox(InfluenceObjective):
         expected = self._slope(self._risks(parameters[None], counts), counts)[2] / counts
         return expected[0, np.argsort(self.sets.order)]
 
+    def over_time(self, parameters: Array, weights: Array) -> tuple[Array, Array]:
+        """Each risk set's score, and the information when the sets have these weights."""
+        counts = self._sorted(None)
+        risks = self._risks(parameters[None], counts)
+        (_, _, rows, total, _, shares), (mean, failing) = risks, self._means(risks)
+        tied = shares.tied[0] * weights / total if shares.tied else None
+        expected = rows * self._hazards(shares.first * weights / total, tied)
+        scores = self.sets.failing(counts * self._columns) - shares.first * mean[0]
+        information = self._products(expected, 1)
+        information -= (weights * shares.pull(mean, failing)) @ mean.transpose(0, 2, 1)
+        if shares.tied:
+            scores += shares.tied[0] * failing[0]
+            information += (weights * shares.tied_pull(mean, failing)) @ failing.transpose(0, 2, 1)
+        return scores.T, information[0]
+
     def baseline(self, parameters: Array) -> tuple[Array, Array]:
         """Each row's risk, and the cumulative hazard of a risk of 1 at each risk set."""
         risks = self._risks(parameters[None], self._sorted(None))
