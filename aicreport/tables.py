@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import unicodedata
+import warnings
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from .errors import AicReportError
+from .errors import AicReportError, AicReportWarning, loosely
 
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")  # as pandas infers them
 
@@ -119,3 +122,81 @@ def _numbers(column: pd.Series, whole: bool) -> pd.Series:
 
 def _like(column: pd.Series, values: np.ndarray) -> pd.Series:
     return pd.Series(values, column.index, values.dtype, column.name)
+
+
+def as_text(value: Any) -> Any:
+    """A value as a level is written, so that 1, 1.0 and " 1" agree. A missing one stays so."""
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value.strip())
+    if isinstance(value, bool | np.bool_):
+        return str(value).upper()
+    if pd.isna(value):
+        return np.nan
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def tidy(frame: pd.DataFrame) -> pd.DataFrame:
+    """A plain frame with each column as `tidy_column` gives it. ``frame`` is never changed."""
+    tidied = frame
+    for place, dtype in enumerate(frame.dtypes.to_numpy()):
+        if dtype.kind == "O" and (column := tidy_column(raw := frame.iloc[:, place])) is not raw:
+            tidied = frame.copy(deep=False) if tidied is frame else tidied
+            tidied.isetitem(place, column)
+    return tidied
+
+
+def tidy_column(column: pd.Series) -> pd.Series:
+    """Text loses the spaces around it, a blank is missing, and 1 among "1" is that text.
+
+    Examples
+    --------
+    >>> tidy_column(pd.Series(["1 ", 1, " ", "2"])).tolist()
+    ['1', '1', nan, '2']
+    """
+    if column.dtype.kind != "O":
+        return column
+    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    try:
+        codes, levels = (
+            (column.cat.codes.to_numpy(), column.cat.categories)
+            if categorical
+            else pd.factorize(column.to_numpy(object))
+        )
+    except TypeError:  # it holds lists, which are refused where they are used
+        return column
+    tidied = _tidy_levels(levels := levels.tolist())
+    if tidied == levels:
+        return column
+    cells = pd.Series([*tidied, np.nan], dtype=object).to_numpy()[codes]
+    if not categorical:
+        return plain_column(_like(column, cells))
+    kept = [level for level in dict.fromkeys(tidied) if level is not np.nan]
+    return pd.Series(
+        pd.Categorical(cells, kept, column.cat.ordered), column.index, name=column.name
+    )
+
+
+def _tidy_levels(levels: list[Hashable]) -> list[Hashable]:
+    levels = [as_text(level) or np.nan if isinstance(level, str) else level for level in levels]
+    texts = {level for level in levels if isinstance(level, str)}
+    numbers = {level for level in levels if types.is_number(level) and level is not np.nan}
+    if not texts or not numbers:
+        return levels
+    # Numbers beside only words, such as "n/a", stay numbers, so that the words can be named.
+    if texts.isdisjoint(map(as_text, numbers)) and not all(text.isdecimal() for text in texts):
+        return levels
+    return [as_text(level) if level in numbers else level for level in levels]
+
+
+def warn_of_twins(name: Hashable, levels: Iterable[Hashable]) -> None:
+    """Levels that differ only in case or inner spaces may be meant, as AA and Aa are."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        if isinstance(level, str) and (twin := seen.setdefault(loosely(level), level)) != level:
+            warnings.warn(
+                f"Column {name!r} holds {twin!r} and {level!r}, which were kept apart. If they "
+                "are one, correct them.",
+                AicReportWarning,
+                stacklevel=2,
+            )
+            return

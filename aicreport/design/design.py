@@ -24,8 +24,9 @@ from .terms import columns_of, engine_terms, is_formulaic
 class Design(Picklable):
     """The predictors of one equation.
 
-    ``spec`` is patsy's or formulaic's description of them, and ``frame`` the data that it was
-    given. The columns of a bare array are ``anonymous``: their names are only positions.
+    ``spec`` is patsy's or formulaic's description of them, or a function that gives it on first
+    use, and ``frame`` the data that it was given. The columns of a bare array are ``anonymous``:
+    their names are only positions.
     """
 
     def __init__(
@@ -37,8 +38,12 @@ class Design(Picklable):
         anonymous: bool = False,
     ) -> None:
         self.matrix, self.names = matrix, [str(name) for name in names]
-        self.spec, self.anonymous = spec, anonymous
+        self._spec, self.anonymous = spec, anonymous
         self.frame: pd.DataFrame = pd.DataFrame() if frame is None and spec is not None else frame
+
+    @cached_property
+    def spec(self) -> Any:
+        return self._spec() if callable(self._spec) else self._spec
 
     @cached_property
     def spec_terms(self) -> dict[str, Any]:

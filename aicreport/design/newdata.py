@@ -10,7 +10,7 @@ import pandas as pd
 from ..errors import AicReportError, listing, loosely
 from ..kernels import Array
 from ..model.terms import Factor
-from ..tables import plain_column
+from ..tables import as_text, plain_column
 
 EXACT_WHOLE = 2**53  # floats hold every whole number below this
 
@@ -79,9 +79,16 @@ def as_fitted(
 def _spellings(values: pd.Series, known: list[Hashable], strict: bool) -> dict[Hashable, Hashable]:
     spelt = {}
     for level in set(values.unique()) - set(known):
-        matches = [other for other in known if loosely(other) == loosely(level)]
+        text = as_text(level)
+        matches = [other for other in known if as_text(other) == text] or [
+            other for other in known if loosely(other) == loosely(level)
+        ]
         if len(matches) == 1:
             spelt[level] = matches[0]
+        elif not text:
+            raise AicReportError(
+                f"column {values.name!r} of newdata has a blank value. Fill it in or drop the row."
+            )
         elif strict:
             raise AicReportError(
                 f"column {values.name!r} of newdata has the level {str(level)!r}, which the fitted "

@@ -169,11 +169,13 @@ def _categories(name: str, values: Array | Levels, ranked: bool) -> pd.Categoric
             f"{name!r} has {size:,} different value{'s' * (size > 1)}, but a response can have "
             f"from 2 to {MOST_CATEGORIES} categories. Check the column, or choose another family."
         )
-    texts = any(isinstance(level, str) for level in values.levels)
-    if ranked and texts and not values.ordered:
+    texts = [level for level in values.levels if isinstance(level, str)]
+    digits = values.ordered and all(text.isdecimal() and len(text) == 1 for text in texts)
+    if ranked and texts and not values.ranked and not digits:
         raise AicReportError(
-            f"{name!r} is text, so the order of {listing(values.levels, 5)} is not known. Make it "
-            f"a pandas Categorical, or write factor({name}, levels=c(...))."
+            f"{name!r} is text, so the order of {listing(values.levels, 5)} is not known. List "
+            "the levels from lowest to highest, in pd.Categorical(values, categories=[...], "
+            f"ordered=True) or in factor({name}, levels=c(...))."
         )
     values = _in_order(values)
     found = pd.Categorical.from_codes(values.codes, list(values.levels), ordered=True)

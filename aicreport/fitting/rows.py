@@ -11,7 +11,8 @@ import pandas as pd
 
 from ..errors import AicReportError, listing
 from ..kernels import Array
-from ..tables import as_pandas, plain_column
+from ..render.panels import MOST_PANELS
+from ..tables import as_pandas, plain_column, tidy, tidy_column, warn_of_twins
 from .formulas.columns import Columns
 from .formulas.inputs import no_column
 
@@ -24,6 +25,18 @@ PerRow: TypeAlias = pd.Series | pd.DataFrame | np.ndarray
 
 
 def per_row(option: str, value: Any, data: pd.DataFrame) -> PerRow:
+    """An option's value for each row of the data, with its text tidied as theirs is."""
+    values = _aligned(option, value, data)
+    if values.ndim > 1:
+        return tidy(values) if isinstance(values, pd.DataFrame) else values
+    if values.dtype.kind != "O":
+        return values
+    column = tidy_column(pd.Series(values))
+    warn_of_twins(column.name or option, column.unique())
+    return column if isinstance(values, pd.Series) else column.to_numpy()
+
+
+def _aligned(option: str, value: Any, data: pd.DataFrame) -> PerRow:
     if isinstance(value, str):
         if value not in data.columns:
             raise AicReportError(f"{option}={value!r} is not among {listing(data.columns, 20)}.")
@@ -88,8 +101,16 @@ def subgroups(
         if name not in data.columns:
             raise no_column(name, data.columns)
     positions = np.flatnonzero(wanted)
-    keys = data[list(by)].iloc[positions].reset_index(drop=True)
-    for values, group in keys.groupby(list(by), observed=True):
+    keys = tidy(data[list(by)]).iloc[positions].reset_index(drop=True)
+    groups = keys.groupby(list(by), observed=True)
+    if groups.ngroups > MOST_PANELS:
+        raise AicReportError(
+            f"by= makes {groups.ngroups:,} groups of {listing(by)}, and the limit is "
+            f"{MOST_PANELS:,}. Pool them, or use a random effect."
+        )
+    for name in by:
+        warn_of_twins(name, keys[name].unique())
+    for values, group in groups:
         rows = np.zeros(len(data), bool)
         rows[positions[group.index]] = True
         yield tuple(v.item() if isinstance(v, np.generic) else v for v in values), rows
@@ -124,7 +145,7 @@ class Sampler:
     evaluate: Callable[[pd.DataFrame], Columns]
 
     def __post_init__(self) -> None:
-        names = self.data.columns
+        self.data, names = tidy(self.data), self.data.columns
         if not names.is_unique and (
             twice := [n for n in names[names.duplicated()] if n in self.used]
         ):
@@ -136,12 +157,16 @@ class Sampler:
         # A spreadsheet's empty rows are no observations.
         self.blank = self.data.isna().all(axis=1).to_numpy() if self.gaps else np.False_
 
-    def sample(self, wanted: Array) -> Sample:
+    def sample(self, wanted: Array, series: Array | None = None) -> Sample:
+        """``series`` has the rows that a lag counts, if they are more than those wanted."""
+        series = wanted if series is None else series
         wanted = wanted & ~self.blank
         causes = [name for name, rows in self.gaps.items() if rows[wanted].any()]
         kept = wanted & ~np.any([self.gaps[name] for name in causes], axis=0)
         while kept.any():
             columns = self.evaluate(_own_copy(self.data, kept))
+            if np.any(series & ~kept) and columns.serial_inputs():
+                columns.run_serial_inputs(_own_copy(self.data, series), kept[series])
             # A transformation, such as the log of a negative number, can lose further rows.
             if not (lost := columns.gaps()):
                 return Sample(columns, kept, int(wanted.sum()), tuple(dict.fromkeys(causes)))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..kernels import Array
+from .notes import Note
 from .response import Extra
 from .settings import Source
 from .terms import Factor
@@ -68,6 +69,8 @@ class Origin:
         The level of a two-level response, or of a Cox model's status, that is modelled.
     subgroup
         Under ``by=``.
+    notes
+        On how the formula was read.
     """
 
     formula: str
@@ -81,6 +84,7 @@ class Origin:
     incomplete: tuple[str, ...] = ()
     outcome: str = ""
     subgroup: Subgroup | None = None
+    notes: tuple[Note, ...] = ()
 
     @property
     def unsearched(self) -> tuple[str, ...]:

@@ -117,9 +117,9 @@ def test_labels_that_look_like_numbers_stay_a_factor():
     assert ar.as_fit(ar.fit_models("bwt ~ ftv", visits)["bwt ~ ftv"]).k == 4
 
 
-def test_levels_that_differ_only_in_spacing_get_a_warning():
-    with pytest.warns(ar.AicReportWarning, match="'white' and 'white '"):
-        ar.fit_models("bwt ~ race", CLEAN.assign(race=CLEAN.race.mask(CLEAN.index == 3, "white ")))
+def test_levels_that_differ_only_in_case_get_a_warning():
+    with pytest.warns(ar.AicReportWarning, match="'White' and 'white'"):
+        ar.fit_models("bwt ~ race", CLEAN.assign(race=CLEAN.race.mask(CLEAN.index == 3, "White")))
 
 
 @pytest.mark.parametrize("own", [False, True])

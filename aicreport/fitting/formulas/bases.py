@@ -11,7 +11,7 @@ import patsy
 
 from ...errors import AicReportError, whole
 from ...kernels import Array
-from .functions import Values
+from .operators import Values
 
 Transform = Callable[[Array], Values]
 CUBIC = 3

@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...errors import AicReportError
 from .algebra import Terms
-from .sides import SIGNS, Parser, Side
-from .tokens import Code, Token, Translator, arguments, depths, outer, split, tokens_of, typed
+from .sides import BARS, SIGNS, Parser, Side
+from .tokens import (
+    Code,
+    Token,
+    Translator,
+    arguments,
+    depths,
+    outer,
+    split,
+    tokens_of,
+    typed,
+    without_comments,
+)
 
 
 class Survival(NamedTuple):
@@ -42,6 +53,7 @@ class Reading(NamedTuple):
     pairs: bool = False  # "a + b ~" is successes and failures, as in statsmodels, not a sum
     zeros: bool = False  # a bar outside brackets always starts a zero part
     precision: bool = False  # or it starts a model of the precision
+    inflatable: bool = True  # the family can have a zero part
     zero: str | None = None  # the formula of the zero part, where it is given apart
     dispersion: str | None = None
     reserved: Collection[Hashable] = ()  # columns that "." leaves out
@@ -72,7 +84,11 @@ def _read(
         return Terms(tuple((translator.of_column(c),) for c in free if c not in reading.reserved))
 
     parser = Parser(translator, others, is_logical)
-    first, *rest = parser.parts(sides[1], logical=not reading.zeros)
+    right, zeros = _taken_out(sides[1], "zi")
+    right, dispersions = _taken_out(right, "dispersion")
+    first, *rest = parser.parts(right, logical=not reading.zeros)
+    if rest and typed(first) == "1" and not (reading.inflatable or reading.precision):
+        first, rest = tokens_of(f"({typed(right)})"), []  # lme4's y ~ 1 | group
     side = parser.side(first)
 
     def same_terms() -> Terms:
@@ -87,7 +103,7 @@ def _read(
         given = barred + ([] if text is None else [split(tokens_of(text), "~")[-1]])
         if len(given) > 1:
             raise AicReportError(
-                f"it has more than one {name}. Give one, after a bar or as {option}=."
+                f"it has more than one {name}. Give one, in the formula or as {option}=."
             )
         own = parser.side(given[0]) if given else None
         if own and own != Side(own.terms, own.intercept):
@@ -95,9 +111,36 @@ def _read(
         return own
 
     parser.dot = same_terms
-    zero = part("zero part", "zi", reading.zero, [] if reading.precision else rest)
-    dispersion = part("dispersion part", "dispersion", reading.dispersion, rest * reading.precision)
-    return Formula(text, response, side, survival, zero, dispersion, tuple(parser.removed))
+    (dispersions if reading.precision else zeros).extend(rest)
+    zero = part("zero part", "zi", reading.zero, zeros)
+    dispersion = part("dispersion part", "dispersion", reading.dispersion, dispersions)
+    removed = tuple(parser.removed)
+    return Formula(without_comments(text), response, side, survival, zero, dispersion, removed)
+
+
+def _taken_out(tokens: list[Token], function: str) -> tuple[list[Token], list[list[Token]]]:
+    """The rest of a formula, and the terms in each ``+ function(terms)``."""
+    if function not in [token.text for token in tokens]:
+        return tokens, []
+    parts, rest = [], []
+    for section, bar in zip(split(tokens, *BARS), [*outer(tokens, BARS), ""], strict=True):
+        kept = []
+        for piece in split(section, "+"):
+            given = arguments(piece, function)
+            if given and len(given) == 1:
+                parts.append(split(given[0], "~")[-1])
+            else:
+                kept.append(typed(piece))
+        rest += tokens_of(f" {' + '.join(kept or ['1'])} {bar}")
+    return rest, parts
+
+
+def spared_columns(formulas: Iterable[Formula]) -> set[str]:
+    """Those whose gaps lose no row by themselves, as only a lag or is.na() reads them."""
+    codes = {code for formula in formulas for code in formula.codes()}
+    spared = {name for code in codes if code.sees_every_row for name in code.expression.variables}
+    others = (code.expression.variables for code in codes if spared and not code.sees_every_row)
+    return spared.difference(*others)
 
 
 def _response(tokens: list[Token], translator: Translator, pairs: bool) -> tuple[Code, ...]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import builtins
 import difflib
+import operator
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from functools import partial
 from types import CodeType
 from typing import Any
 
@@ -20,24 +22,53 @@ from ...model.expressions import Expression, function_of, parse, plain
 from ...model.origin import Scaling, Standardising
 from ...model.pickling import Picklable
 from ...model.terms import Factor
-from . import functions
+from ...tables import tidy_column
+from . import operators
 from .bases import Memorised
-from .functions import CONSTANTS, FUNCTIONS, Values, is_boxed
+from .functions import CONSTANTS, FUNCTIONS
 from .learnt import LEARNERS, Standardised
+from .operators import Values, unboxed
 from .tokens import Code
 
-SAMPLE = object()  # stands for the data while patsy works out how to code the terms
 CODINGS = ("C", "factor", "ordered", "relevel")
 # Their functions of these names are no choice of the user's: math's take one number at a time.
 INCIDENTAL = ("math", "numpy", "patsy", "statistics", "builtins")
+SMOOTH = (
+    "There are no penalised smooths here: use ns(x, df=4), or pass fits of pyGAM or GLMGam to "
+    "aictab."
+)
+SERIAL = "For serial correlation, pass correlation=cor_ar1(time=..., group=...)."
+SPATIAL = "For spatial correlation, pass correlation=cor_spatial(coords)."
 ADVICE = {
-    "s": "For a smooth, use ns(x, df=4).",
+    **dict.fromkeys(("s", "ti", "t2", "lo", "gp", "pspline"), SMOOTH),
+    **dict.fromkeys(("ar1", "ar", "ou", "corAR1", "corCAR1"), SERIAL),
+    **dict.fromkeys(("gau", "mat", "Matern"), SPATIAL),
+    **dict.fromkeys(
+        ("cs", "homcs", "toep", "rr", "homdiag"),
+        "There is no such covariance here: write (x | group) or (x || group).",
+    ),
+    "us": "Write (x | group).",
+    "diag": "Write (x || group).",
+    "rcs": "For a natural spline, use ns(x, df=4).",
+    "lag": "For the row before, write x.shift(1).",
+    "tt": "For an effect that changes with time, split the rows and use Surv(start, stop, status).",
+    "dispersion": "dispersion() must be a term of its own, added with +.",
+    "zi": "zi() must be a term of its own, added with +.",
     "cluster": "For clustered errors, pass fit_options={'groups': column}.",
     "Error": "For a random effect, write (1 | group).",
     "frailty": "Cox models with random effects cannot be fitted.",
     "offset": "offset() must be a term of its own, added with +.",
     "strata": "strata() must be a term of its own, added with +.",
 }
+ARITHMETIC: dict[type, Any] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
+    ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod,
+}  # fmt: skip
+COMPARISONS: dict[type, Any] = {
+    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
+    ast.Gt: operator.gt, ast.GtE: operator.ge,
+}  # fmt: skip
+OVERFLOWING = ("square", "power", "multiply")  # of NumPy's functions
 
 
 class Input(Picklable):
@@ -73,7 +104,7 @@ class Input(Picklable):
         return 0  # it learns on its first run
 
     def eval(self, state: dict, data: Any) -> Values:
-        return self.sample if data is SAMPLE else self.run(data)
+        return self.run({name: tidy_column(pd.Series(data[name])) for name in self.columns})
 
     def run(self, data: Mapping[Any, Values]) -> Values:
         if self._program is None:
@@ -90,12 +121,17 @@ class Input(Picklable):
 
     def labels(self, frame: pd.DataFrame) -> Sequence[Hashable]:
         """Its values for new data, as a grouping."""
-        values = self.run({column: complete_column(frame, column) for column in self.columns})
-        return list(values.data if is_boxed(values) else values)
+        given = {column: complete_column(frame, column) for column in self.columns}
+        return list(unboxed(self.eval({}, given)))
 
     @property
     def transformed(self) -> bool:
         return self._program is not None
+
+    @property
+    def compares_text(self) -> bool:
+        constants = (getattr(node, "value", None) for node in ast.walk(self.expression.tree))
+        return any(isinstance(value, str) for value in constants)
 
     @property
     def columns(self) -> list[Any]:
@@ -173,20 +209,29 @@ class _RowWise(ast.NodeTransformer):
         call = self.owner.call
         match node:
             case ast.BinOp(left, ast.Pow(), right):
-                return call(functions.power, left, right)
+                return call(operators.power, left, right)
+            case ast.BinOp(left, op, right) if type(op) in ARITHMETIC:
+                return call(partial(operators.arithmetic, ARITHMETIC[type(op)]), left, right)
+            case ast.UnaryOp(ast.USub(), operand):
+                return call(partial(operators.arithmetic, operator.neg), operand)
+            case ast.Compare(left, [op], [right]) if type(op) in COMPARISONS:
+                return call(partial(operators.comparison, COMPARISONS[type(op)]), left, right)
             case ast.BoolOp(op, values):
                 return call(
-                    functions.both if isinstance(op, ast.And) else functions.either, *values
+                    operators.both if isinstance(op, ast.And) else operators.either, *values
                 )
             case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
-                return call(functions.negation, operand)
+                return call(operators.negation, operand)
             case ast.Compare(left, [ast.In()], [right]):
-                return call(functions.among, left, right)
+                return call(operators.among, left, right)
         return node
 
     def _called(self, node: ast.Call) -> ast.Call:
         if isinstance(node.func, ast.Name) and not node.func.id.startswith("<"):
             node.func = self.owner.call(self._function(node.func.id)).func
+        elif is_ufunc(node.func) and function_of(node) in OVERFLOWING and not node.keywords:
+            function = getattr(np, function_of(node))
+            return self.owner.call(partial(operators.arithmetic, function), *node.args)
         return node
 
     def _function(self, name: str) -> Any:

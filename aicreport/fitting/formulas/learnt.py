@@ -15,7 +15,7 @@ from ...errors import AicReportError, listing
 from ...kernels import Array
 from ...model.origin import Standardising
 from .bases import Transform, bs, center, cut, ns, poly, scale
-from .functions import Values, is_boxed, unboxed
+from .operators import Values, among, as_character, is_boxed, unboxed
 
 
 class Learnt:
@@ -91,6 +91,24 @@ class Relevelled:
         return C(x, self.contrast, self.levels)
 
 
+class Dummies:
+    """lme4's dummy(): a column of 0 and 1 for each named level, or for all but the first."""
+
+    kept: list[str] | None = None
+
+    def __call__(self, x: Values, levelsToKeep: Values = None) -> Values:
+        if self.kept is None:
+            levels = list(as_character(_levels_of(x)))
+            named = levels[1:] if levelsToKeep is None else np.atleast_1d(levelsToKeep)
+            self.kept = list(as_character(named))
+            if others := [level for level in self.kept if level not in levels]:
+                raise AicReportError(
+                    f"there is no level {others[0]!r}. Choose from {listing(levels)}."
+                )
+        columns = np.transpose([among(x, level) for level in self.kept]) * 1.0
+        return columns[:, 0] if len(self.kept) == 1 else columns
+
+
 class Numbered:
     """R's as.numeric, which numbers a factor's levels from 1."""
 
@@ -140,6 +158,7 @@ _OF_NUMBERS: dict[str, Callable[..., Transform]] = {
 LEARNERS: dict[str, Callable[[], Callable[..., Values]]] = {
     **{name: partial(Learnt, learn) for name, learn in _OF_NUMBERS.items()},
     "relevel": Relevelled,
+    "dummy": Dummies,
     "as_numeric": Numbered,
     "as_double": Numbered,
     "as_integer": partial(Numbered, whole=True),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Side:
     offsets: tuple[Code, ...] = ()
     strata: tuple[Code, ...] = ()
     random: tuple[Random, ...] = ()
+    absorbed: tuple[Code, ...] = ()  # strata that are in interactions, and have no main effect
 
     def codes(self) -> Iterator[Code]:
         yield from (code for term in self.terms for code in term)
@@ -52,6 +53,7 @@ class _Special:
     part: str
     value: Code | Random
     text: str
+    factor: Code | None = None  # what it is in an interaction, if it can be in one
 
 
 class Parser:
@@ -80,15 +82,18 @@ class Parser:
 
     def side(self, tokens: list[Token]) -> Side:
         terms = self._terms(tokens)
-        found: dict[str, list] = {"terms": [], "offsets": [], "strata": [], "random": []}
+        fields: dict[str, list] = {"terms": []}
         for product in terms.products:
-            special = next((item for item in product if isinstance(item, _Special)), None)
-            if special and len(product) > 1:
-                raise AicReportError(f"{special.text} cannot be in an interaction. Add it with +.")
-            found[special.part if special else "terms"].append(
-                special.value if special else product
-            )
-        parts = {name: tuple(dict.fromkeys(values)) for name, values in found.items()}
+            specials = [item for item in product if isinstance(item, _Special)]
+            for special in specials:
+                fields.setdefault(special.part, []).append(special.value)
+            if len(specials) < len(product):
+                fields["terms"].append(_factors(product) if specials else product)
+                if specials:
+                    fields.setdefault("absorbed", []).extend(_factors(specials))
+            elif len(product) > 1:
+                _factors(product)  # crossed strata are only more strata
+        parts = {name: tuple(dict.fromkeys(values)) for name, values in fields.items()}
         return Side(intercept=terms.intercept is not False, **parts)
 
     def _is_or(self, left: list[Token], right: list[Token]) -> bool:
@@ -150,8 +155,9 @@ class Parser:
             if given := arguments(tokens, function):
                 if len(given) > 1 and part == "offsets":
                     raise AicReportError(f"{typed(tokens)} takes one value. Add them up inside it.")
-                codes = map(self.translator.code, given)
-                return Terms(tuple((_Special(part, code, typed(tokens)),) for code in codes))
+                codes, text = [self.translator.code(each) for each in given], typed(tokens)
+                factor = _stratum(text, codes) if part == "strata" else None
+                return Terms(tuple((_Special(part, code, text, factor),) for code in codes))
         return Terms(((self.translator.code(tokens),),))
 
     def _bracketed(self, tokens: list[Token]) -> Terms:
@@ -172,3 +178,16 @@ class Parser:
         nested = bool(outer(parts[1], ("/",)))  # lme4 calls b within a "b:a"
         found = [Random(side, g[::-1] if nested else g) for g in groups.terms for side in sides]
         return Terms(tuple((_Special("random", random, text),) for random in found))
+
+
+def _stratum(name: str, codes: Sequence[Code]) -> Code:
+    joined = ", ".join(code.python for code in codes)
+    return Code(name, f"interaction({joined})" if codes[1:] else joined).as_factor()
+
+
+def _factors(product: Sequence[Hashable]) -> tuple[Hashable, ...]:
+    """The members of an interaction, in which strata are factors."""
+    for item in product:
+        if isinstance(item, _Special) and item.factor is None:
+            raise AicReportError(f"{item.text} cannot be in an interaction. Add it with +.")
+    return tuple(item.factor if isinstance(item, _Special) else item for item in product)

@@ -13,6 +13,7 @@ from patsy import EvalFactor
 
 from ...errors import AicReportError
 from ...model.expressions import Expression, parse, plain
+from .precedence import BRACKETS, as_python
 
 
 class Kind(Enum):
@@ -22,20 +23,25 @@ class Kind(Enum):
     PACKAGE = r"\w+::"
     NAME = r"\.?[^\W\d][\w.\u0300-\u036f\u0900-\u0e7f]*"  # with marks that \w leaves out
     SIGN = r"%in%|%/%|%%|\*\*|//|\|\||&&|[<>=!]=|[-+*/:^|&~!<>=%@,.$()\[\]{}]"
+    COMMENT = r"#[^\n]*"
     STRAY = r"\S"
 
 
 _TOKEN = re.compile("|".join(f"(?P<{kind.name}>{kind.value})" for kind in Kind))
-BRACKETS = {"(": ")", "[": "]", "{": "}"}
 # "and", "or" and "not" have R's precedence, below comparisons. Inputs apply them row by row.
 PYTHON = {
-    "^": "**", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "%in%": "in",
-    "%%": "%", "%/%": "//", "$": ".", "TRUE": "True", "FALSE": "False", "NULL": "None",
+    "^": "**", "&": "and", "&&": "and", "|": "or", "||": "or", "$": ".",
+    "TRUE": "True", "FALSE": "False", "NULL": "None",
 }  # fmt: skip
 ONLY_IN_R = frozenset({"!", "&&", "||", "%in%", "%%", "%/%", "$"})
 SYNONYMS = {"as.factor": "factor", "as.ordered": "ordered"}
 DOTTED_FUNCTIONS = frozenset(
     "as.numeric as.double as.integer as.character as.logical is.na".split()
+)
+# These read the rows before and after, or the gaps themselves, so incomplete rows matter to them.
+SEE_EVERY_ROW = frozenset(
+    "shift diff pct_change rolling expanding ewm cumsum cumprod cummax cummin ffill bfill "
+    "interpolate fillna is_na isna notna isnull notnull isnan nan_to_num".split()
 )
 
 
@@ -56,6 +62,10 @@ class Code(NamedTuple):
     def expression(self) -> Expression:
         return parse(self.python) if self.column is None else plain(str(self.column))
 
+    @property
+    def sees_every_row(self) -> bool:
+        return self.column is None and not SEE_EVERY_ROW.isdisjoint(self.expression.calls)
+
     def as_factor(self) -> Code:
         return Code(self.name, f"factor({self.python})")
 
@@ -71,12 +81,18 @@ def tokens_of(text: str) -> list[Token]:
             opened.append(word)
         elif word in BRACKETS.values() and (not opened or BRACKETS[opened.pop()] != word):
             raise AicReportError(f"a {word!r} closes no bracket. Check the brackets.")
-        if kind is not Kind.PACKAGE:
+        if kind is not Kind.PACKAGE and kind is not Kind.COMMENT:
             tokens.append(Token(kind, word, match.start() > end))
         end = match.end()
     if opened:
         raise AicReportError(f"a {opened[-1]!r} is never closed. Check the brackets.")
     return tokens
+
+
+def without_comments(text: str) -> str:
+    if "#" not in text:
+        return text
+    return _TOKEN.sub(lambda word: word[0] * (word.lastgroup != Kind.COMMENT.name), text).strip()
 
 
 def depths(tokens: Iterable[Token]) -> Iterable[int]:
@@ -148,7 +164,7 @@ class Translator:
         words = [
             self._word(token, following) for token, following in zip(tokens, after, strict=True)
         ]
-        python = _with_ranges(words, tokens)
+        python = as_python(_with_prefixes(words, tokens))
         if parse(python).variable == python and not _is_plain(python):
             raise AicReportError(
                 f"{typed(tokens)!r} cannot be read. Join terms with +, and put a name that has "
@@ -159,7 +175,7 @@ class Translator:
     def _word(self, token: Token, following: str) -> str:
         text = token.text
         if token.kind is Kind.NUMBER:
-            return text.removesuffix("L")
+            return str(int(text)) if text.isdecimal() else text.rstrip("L")
         if token.kind is Kind.QUOTED:
             return self.of_column(self.columns.get(_composed(text[1:-1]), text[1:-1])).python
         if token.kind is Kind.TEXT:
@@ -178,16 +194,14 @@ class Translator:
         return PYTHON.get(text, text)
 
 
-def _with_ranges(words: list[str], tokens: list[Token]) -> str:
-    """Join the words, with R's 1:3 as a call. In square or curly brackets a colon is Python's."""
-    words = words.copy()
-    if not any(token.text in ("[", "{") for token in tokens):
-        for at in range(1, len(tokens) - 1):
-            if words[at] == ":" and tokens[at - 1].kind is tokens[at + 1].kind is Kind.NUMBER:
-                words[at - 1 : at + 2] = f"seq({words[at - 1]}", ",", f"{words[at + 1]})"
-    prefixes = [False, *(a.kind is Kind.NAME and b.kind is Kind.TEXT and not b.spaced
-                         for a, b in zip(tokens, tokens[1:], strict=False))]  # fmt: skip
-    return "".join(" " * (not glued) + w for w, glued in zip(words, prefixes, strict=True)).strip()
+def _with_prefixes(words: list[str], tokens: list[Token]) -> list[str]:
+    """A letter before text, as in r"a", is part of it."""
+    joined = words[:1]
+    for word, token, before in zip(words[1:], tokens[1:], tokens, strict=False):
+        if before.kind is Kind.NAME and token.kind is Kind.TEXT and not token.spaced:
+            word = joined.pop() + word
+        joined.append(word)
+    return joined
 
 
 def _name(tokens: list[Token], words: list[str], after: list[str]) -> str:

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from patsy.util import SortAnythingKey
 
-from ...errors import AicReportError, AicReportWarning, listing, loosely
+from ...errors import AicReportError, AicReportWarning, listing
 from ...kernels import Array
-from ...tables import plain_column
-from .functions import Values, is_boxed, unboxed
+from ...tables import as_text, plain_column, warn_of_twins
 from .inputs import Input, no_column
+from .operators import Values, is_boxed, unboxed
+from .spellings import FEW_LEVELS, refuse_measurements_as_text
 
-FEW_LEVELS = 10  # text that spells more numbers than this is hardly a factor's labels
-STRAY_SHARE = 0.05  # text in more of a column's cells than this is a level of its own, as "3+"
+TIMES = ("date", "datetime", "time", "timedelta", "period")  # as pandas infers them of objects
 
 
 class Levels(NamedTuple):
@@ -26,7 +26,8 @@ class Levels(NamedTuple):
     codes: Array
     levels: tuple[Hashable, ...]
     contrast: Any = None
-    ordered: bool = False  # whether the user gave the levels their order
+    ordered: bool = False  # whether the levels have an order of their own, to be kept
+    ranked: bool = False  # whether the user chose it, which sorting them does not
 
     @property
     def identifies_rows(self) -> bool:
@@ -38,21 +39,30 @@ def evaluate(source: Input, rows: pd.DataFrame) -> Array | Levels:
     """Numbers have a column for each of the input's, and NaN where they are missing."""
     found = _run(source, rows)
     if is_boxed(found):
-        return _levels(source, _series(found.data, source, rows), found.contrast, found.levels)
+        levels = _levels(source, _series(found.data, source, rows), found.contrast, found.levels)
+        warn_of_twins(source.name(), levels.levels)
+        return levels
     if np.ndim(found) == 2 and np.shape(found)[0] == len(rows):
         return _finite(found, source, rows)
     column = _series(found, source, rows)
     if column.dtype.kind in "if":
         return _finite(column.to_numpy(dtype=float)[:, None], source, rows)
-    if column.dtype.kind in "mMc" or isinstance(column.dtype, pd.PeriodDtype):
+    kind = pd.api.types.infer_dtype(column) if column.dtype == object else column.dtype
+    if column.dtype.kind in "mMc" or isinstance(kind, pd.PeriodDtype) or str(kind) in TIMES:
         raise AicReportError(
-            f"{source.name()!r} holds {column.dtype} values, such as {column.iloc[0]}. Make them "
+            f"{source.name()!r} holds {kind} values, such as {column.iloc[0]}. Make them "
             "real numbers, such as days since the start, or write C() around it for a factor."
         )
     levels = _levels(source, column)
     if column.dtype == object:
-        _refuse_numbers_as_text(source, levels, rows)
-        _warn_of_slips(source, levels.levels)
+        refuse_measurements_as_text(source.name(), levels.levels, levels.codes)
+    elif column.dtype == bool and source.compares_text and not np.ptp(levels.codes):
+        warnings.warn(
+            f"{source.name()} is {column.iloc[0]} in every row. Check the spelling of its text.",
+            AicReportWarning,
+            stacklevel=2,
+        )
+    warn_of_twins(source.name(), levels.levels)
     return levels
 
 
@@ -71,7 +81,8 @@ def _run(source: Input, rows: pd.DataFrame) -> Values:
             raise no_column([*dotted, error.name][0], rows.columns) from None
         for name in source.columns:
             if rows[name].dtype == object:
-                _refuse_numbers_as_text(source, _levels(source, rows[name]), rows, name)
+                text = _levels(source, rows[name])
+                refuse_measurements_as_text(name, text.levels, text.codes, needed=True)
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise AicReportError(
             f"{source.name()} cannot be worked out ({cause}). Check it against the columns "
@@ -109,7 +120,7 @@ def _levels(
     source: Input, column: pd.Series, contrast: Any = None, given: Sequence[Hashable] | None = None
 ) -> Levels:
     if column.dtype == bool and given is None:
-        return Levels(column.to_numpy(np.intp), (False, True), contrast, True)
+        return Levels(column.to_numpy(np.intp), (False, True), contrast, True, True)
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
     try:
         codes, distinct = pd.factorize(column if categorical else column.to_numpy(), categorical)
@@ -118,58 +129,27 @@ def _levels(
     found = distinct.tolist()
     if given is None:
         levels = found if categorical else sorted(found, key=SortAnythingKey)
-    elif others := [level for level in found if level not in given]:
-        raise AicReportError(f"the levels of {source.name()} lack {listing(others)}. Add them.")
-    else:
-        levels = list(given)
+    else:  # as in R, the level "1" is the number 1
+        as_held = {as_text(level): level for level in found}
+        levels = list(dict.fromkeys(as_held.get(as_text(level), level) for level in given))
+        if others := [level for level in found if level not in levels]:
+            raise AicReportError(f"the levels of {source.name()} lack {listing(others)}. Add them.")
     places = {level: at for at, level in enumerate(levels)}
     moved = np.array([*(places[level] for level in found), -1])[codes]
-    return Levels(moved, tuple(levels), contrast, categorical or given is not None)
+    ranked = given is not None or (categorical and _is_arranged(column.dtype))
+    return Levels(moved, tuple(levels), contrast, categorical or given is not None, ranked)
 
 
-def _refuse_numbers_as_text(
-    source: Input, found: Levels, rows: pd.DataFrame, name: Hashable = None
-) -> None:
-    """One stray cell makes a whole column text, which would be a factor with a level a value."""
-    spelt = np.array([_spells_number(level) for level in found.levels], dtype=bool)
-    if not spelt.any():
-        return
-    strays = [level for level, is_number in zip(found.levels, spelt, strict=True) if not is_number]
-    cells = np.count_nonzero(~spelt[found.codes])
-    rare = 0 < cells <= max(1, STRAY_SHARE * len(rows)) and spelt.sum() > 1
-    many = spelt.sum() > max(FEW_LEVELS, len(strays))
-    mixed = strays and not all(isinstance(level, str) for level in found.levels)
-    if not (rare or many or mixed or name is not None):
-        return
-    what = f"column {source.name() if name is None else name!r}"
-    cause = f"numbers, but also {listing(strays, 3)}" if strays else "numbers as text"
-    example = "" if strays else f", such as {found.levels[0]!r}"
-    fix = "Correct such values or make them missing" if strays else "Use pd.to_numeric"
-    raise AicReportError(
-        f"{what} holds {cause}{example}. {fix}; for a factor, write C() around it."
-    )
-
-
-def _spells_number(level: Hashable) -> bool:
-    try:
-        return bool(np.isfinite(float(str(level).replace(",", "."))))
-    except ValueError:
-        return False
-
-
-def _warn_of_slips(source: Input, levels: Sequence[Hashable]) -> None:
-    """They may be meant, as the genotypes AA and Aa are."""
-    seen: dict[str, Hashable] = {}
-    for level in levels:
-        if not loosely(level):
-            slip = "blank text, which was kept as a level. If it is missing, make it NaN"
-        elif (twin := seen.setdefault(loosely(level), level)) != level:
-            slip = f"{twin!r} and {level!r}, which were kept apart. If they are one, correct them"
-        else:
-            continue
-        warnings.warn(f"Column {source.name()!r} holds {slip}.", AicReportWarning, stacklevel=2)
-        return
+def _is_arranged(dtype: pd.CategoricalDtype) -> bool:
+    """pandas sorts categories that it is not given, so a sorted order shows no choice."""
+    return bool(dtype.ordered) or not dtype.categories.is_monotonic_increasing
 
 
 def missing(values: Array | Levels) -> Array:
     return values.codes < 0 if isinstance(values, Levels) else np.isnan(values.sum(axis=1))
+
+
+def restricted(values: Array | Levels, kept: Array) -> Array | Levels:
+    if isinstance(values, Levels):
+        return values._replace(codes=values.codes[kept])
+    return values[kept]
