@@ -23,6 +23,12 @@ class Diagnostic(NamedTuple):
         A sentence that says what to try if the test fails.
     method, citation
         Follows "We tested for lack of fit by", and the key of a work to cite for it.
+    finding
+        Follows "There was evidence of", if a failure can say more than ``problem`` does.
+    variables
+        The columns of the data whose labels fill each ``{}`` of the finding.
+    detail
+        What a sentence gives in place of the statistic: "156 against 12 expected".
     """
 
     key: str
@@ -34,6 +40,9 @@ class Diagnostic(NamedTuple):
     remedy: str
     method: str
     citation: str = ""
+    finding: str = ""
+    variables: tuple[str, ...] = ()
+    detail: str = ""
 
 
 class Diagnostics(Protocol):

@@ -50,6 +50,9 @@ NO_MAXIMUM = {
     "Use fewer terms.",
     Outcome.EXACT_FIT: "it fits the response exactly, so its likelihood has no maximum. Remove the "
     "predictor that restates the response, or use fewer terms.",
+    Outcome.UNBOUNDED: "its likelihood keeps rising as abundance grows and detection falls, so "
+    "abundance is infinite and no upper bound would settle it. Use more visits, another family "
+    "or fewer terms, or model the counts with fit_models.",
 }
 
 

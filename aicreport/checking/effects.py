@@ -1,0 +1,108 @@
+"""One draw of a mixed model's random effects, given its data.
+
+Residuals from the conditional modes are too small and are correlated within groups. Those from a
+draw have exactly the distribution that the errors have, so every test can treat them alike.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..kernels import Array
+from ..kernels.mixed.objective import MixedObjective
+from ..kernels.mixed.structure import is_nested
+from ..kernels.mixed.terms import slices_of
+
+SWEEPS = 12  # of Metropolis steps; they start from Laplace's approximation, which is already close
+STRIDE = 1.7  # in conditional SDs; near the best for a random walk in one or two dimensions
+
+
+class Loadings(NamedTuple):
+    """What one term's standard normal effects add to each row's linear predictor."""
+
+    codes: Array  # each row's group
+    values: Array  # rows by effects
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.codes.max()) + 1, self.values.shape[1]
+
+    def added(self, effects: Array) -> Array:
+        return np.einsum("nw,nw->n", effects[self.codes], self.values)
+
+
+def loadings_of(objective: MixedObjective, parameters: Array, rows: Array) -> list[Loadings]:
+    scale = objective.scales(parameters[None])[0]
+    return [
+        Loadings(term.codes[rows], scale * term.columns[rows] @ term.root(variances)[0])
+        for term, variances in objective.structure.split(objective.variances(parameters[None]))
+    ]
+
+
+class EffectDraw:
+    """``effects`` are standard normal if the model is true, and add ``design @ effects``.
+
+    ``information`` is each row's, on its linear predictor at the modes.
+    """
+
+    def __init__(self, terms: Sequence[Loadings], information: Array) -> None:
+        from scipy import sparse
+        from scipy.sparse.linalg import splu
+
+        self.terms, self.information = terms, information
+        self.places = slices_of([int(np.prod(term.shape)) for term in terms])
+        self.design: Any = sparse.hstack([_design(term) for term in terms], format="csr")
+        self.effects = np.zeros(self.design.shape[1])
+        precision = (self.design.T * information) @ self.design
+        precision = sparse.csc_array(precision + sparse.identity(len(self.effects)))
+        self._diagonal = precision.diagonal()
+        self._solve = splu(precision, "COLAMD", diag_pivot_thresh=0.0).solve
+
+    def absorbed(self, columns: Array) -> Array:
+        """The effects that would best mimic each of these columns of a linear predictor."""
+        return self._solve(self.design.T @ (self.information[:, None] * columns))
+
+    def owners(self, index: int) -> Array:
+        """For each effect, the group of that term which holds all its rows, or else -1."""
+        outer, owners = self.terms[index].codes, []
+        for term in self.terms:
+            groups = np.full(term.shape[0], -1)
+            if is_nested(term.codes, outer):
+                groups[term.codes] = outer
+            owners.append(groups.repeat(term.shape[1]))
+        return np.concatenate(owners)
+
+    def draw(self, modes: Array, scores: Array, generator: np.random.Generator) -> None:
+        """From Laplace's approximation, given what the modes add to each row and its score."""
+        noise = np.sqrt(self.information) * generator.standard_normal(len(modes))
+        pull = self.design.T @ (scores + self.information * modes + noise)
+        self.effects = self._solve(pull + generator.standard_normal(len(pull)))
+
+    def refine(self, loglik: Callable[[Array], Array], generator: np.random.Generator) -> None:
+        """Move towards the exact distribution. ``loglik`` is each row's, given what is added."""
+        added = self.design @ self.effects
+        current = loglik(added)
+        for term, place in list(zip(self.terms, self.places, strict=True)) * SWEEPS:
+            effects = self.effects[place].reshape(term.shape)
+            stride = STRIDE / np.sqrt(self._diagonal[place].reshape(term.shape))
+            steps = stride * generator.standard_normal(term.shape)
+            moved = added + term.added(steps)
+            proposed = loglik(moved)
+            gain = np.bincount(term.codes, proposed - current)
+            gain -= np.sum(steps * (effects + steps / 2), axis=1)
+            accepted = gain > -generator.exponential(size=len(gain))
+            effects[accepted] += steps[accepted]
+            rows = accepted[term.codes]
+            added, current = np.where(rows, moved, added), np.where(rows, proposed, current)
+
+
+def _design(term: Loadings) -> Any:
+    from scipy.sparse import csr_array
+
+    groups, width = term.shape
+    columns = term.codes[:, None] * width + np.arange(width)
+    starts = np.arange(0, columns.size + 1, width)
+    return csr_array((term.values.ravel(), columns.ravel(), starts), (len(columns), groups * width))

@@ -1,0 +1,196 @@
+"""Whether the residuals' mean or spread changes with the fitted values or with a predictor."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..adapters.curves import Observed
+from ..kernels import Array
+from ..kernels.least_squares import basis_of
+from ..model.diagnostics import Diagnostic
+from ..model.fit import Fit
+from ..model.terms import Column, Term
+from .remedies import Remedies
+from .residuals import ResidualModel
+
+KNOTS = (0.05, 0.35, 0.65, 0.95)  # quantiles; with these a spline is stable in small samples
+NEW_DIRECTION = 1e-7  # of a column's squared length: less is already in the model
+FEWEST_IN_LEVEL = 5  # rows from which a level's spread can be judged; rarer levels are pooled
+MOST_LEVELS = 100
+OWN_FIT = 0.9  # a row with more leverage says nothing of the spread
+DISTINCT = 10  # decimals, in SDs, to which two fitted values are the same
+
+
+class Covariate(NamedTuple):
+    """What residuals are set against. The fitted values have no name."""
+
+    name: str  # as the formula has it
+    values: Array  # for a factor, the number of each row's level
+    levels: tuple[str, ...] | None = None
+
+
+class Pattern(NamedTuple):
+    covariate: Covariate
+    in_spread: bool
+    statistic: float
+    pvalue: float
+
+
+def fitted_covariate(model: ResidualModel) -> list[Covariate]:
+    """Empty if the model gives every row the same value."""
+    fitted = model.fitted
+    if not np.ptp(fitted) > 10.0**-DISTINCT * np.abs(fitted).max():
+        return []
+    return [Covariate("", np.round((fitted - fitted.mean()) / fitted.std(), DISTINCT))]
+
+
+def predictors_of(fit: Fit, rows: Array) -> list[Covariate]:
+    """Each variable once, on the scale on which the model has it."""
+    assert fit.response
+    if isinstance(fit.response, Observed):
+        variables = fit.response.variables.items()
+        return [Covariate(name, x) for name, x in variables if np.shape(x) == rows.shape]
+    terms: dict[Term, list[Column]] = defaultdict(list)
+    for column in fit.estimates.columns if fit.estimates else ():
+        if column.values is not None and not column.is_intercept:
+            terms[column.term].append(column)
+    covariates: dict[frozenset[str], Covariate] = {}
+    for term in sorted(terms, key=lambda term: (len(term.factors), len(term.code))):
+        (factor, *others), columns = term.factors, terms[term]
+        if not others and not factor.categorical and len(columns) == 1:
+            assert columns[0].values is not None
+            covariates.setdefault(term.variables, Covariate(factor.name, columns[0].values[rows]))
+        for factor in term.factors:
+            for name in sorted(factor.expression.variables):
+                if frozenset([name]) in covariates:
+                    continue
+                values = fit.response.column(name)
+                if values is not None and not values.isna().any():
+                    covariate = _covariate(name, values.iloc[rows], factor.categorical)
+                    covariates[frozenset([name])] = covariate
+    return [covariate for covariate in covariates.values() if np.ptp(covariate.values) > 0]
+
+
+def _covariate(name: str, values: pd.Series, categorical: bool) -> Covariate:
+    if pd.api.types.is_numeric_dtype(values) and (
+        not categorical or values.nunique() > MOST_LEVELS
+    ):
+        return Covariate(name, values.to_numpy(float))
+    codes, levels = pd.factorize(values, sort=True)
+    return Covariate(name, codes, tuple(map(str, levels)))
+
+
+def spline_basis(values: Array) -> Array:
+    """A natural cubic spline, without its constant."""
+    x = (values - values.mean()) / values.std()
+    knots = np.unique(np.quantile(x, KNOTS))
+    if len(knots) < len(KNOTS):  # the values are heavily tied
+        knots = np.unique(x)
+        knots = knots if len(knots) <= len(KNOTS) else np.quantile(knots, KNOTS)
+    cubes = np.maximum(x[:, None] - knots, 0) ** 3
+    ramps = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+    return np.column_stack([x, ramps[:, :-1] - ramps[:, -1:]])
+
+
+def _f_test(explained: float, df: int, variance: float, df_resid: float) -> tuple[float, float]:
+    from scipy.special import fdtrc
+
+    statistic = explained / df / variance
+    return float(statistic), float(fdtrc(df, df_resid, statistic))
+
+
+def mean_pattern(model: ResidualModel, covariate: Covariate, scaled: bool) -> Pattern | None:
+    """The score test for adding a spline. If ``scaled``, overdispersion is allowed for."""
+    if covariate.levels is not None:
+        return None
+    added = basis_of(model.influence_of(spline_basis(covariate.values)))
+    added -= model.basis @ (model.basis.T @ added)
+    lengths, directions = np.linalg.eigh(added.T @ added)
+    new = lengths > NEW_DIRECTION
+    df, df_resid = int(new.sum()), model.df - new.sum()
+    if not df or df_resid < 1:
+        return None
+    residuals = model.with_effects(model.working)
+    explained = np.sum((residuals @ added @ directions[:, new]) ** 2 / lengths[new])
+    left = residuals @ residuals - np.sum((residuals @ model.basis) ** 2) - explained
+    variance = left / (df_resid + len(residuals) - len(model))
+    if model.derandomised is not None:
+        variance = max(variance, 1.0) if scaled else 1.0
+    return Pattern(covariate, False, *_f_test(explained, df, variance if scaled else 1.0, df_resid))
+
+
+def spread_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None:
+    """Regresses the residuals' sizes on the levels, or on a parabola in the ranks."""
+    kept = model.leverage < OWN_FIT
+    sizes = np.abs(model.quantile[kept]) / np.sqrt(1 - model.leverage[kept])
+    _, codes, counts = np.unique(covariate.values[kept], return_inverse=True, return_counts=True)
+    if len(counts) < 2:
+        return None
+    sizes -= sizes.mean()
+    if covariate.levels is None and len(counts) > len(KNOTS):
+        ranks = ((counts.cumsum() - counts / 2) / len(codes))[codes]
+        basis = basis_of(np.vander(ranks, 3))
+        explained, df = np.sum((sizes @ basis) ** 2), basis.shape[1] - 1
+    else:
+        codes = np.where(counts[codes] < FEWEST_IN_LEVEL, np.argmax(counts), codes)
+        counts = np.bincount(codes)
+        explained = np.sum(np.bincount(codes, sizes)[counts > 0] ** 2 / counts[counts > 0])
+        df = np.count_nonzero(counts) - 1
+    df_resid = min(len(sizes) - 1, model.df) - df
+    if not df or df_resid < 1:
+        return None
+    variance = (sizes @ sizes - explained) / df_resid
+    return Pattern(covariate, True, *_f_test(explained, df, variance, df_resid))
+
+
+def patterns_of(
+    model: ResidualModel, covariates: Sequence[Covariate], scaled: bool, spread: Sequence[Covariate]
+) -> Iterator[Pattern]:
+    yield from filter(None, (mean_pattern(model, covariate, scaled) for covariate in covariates))
+    yield from filter(None, (spread_pattern(model, covariate) for covariate in spread))
+
+
+def _finding(pattern: Pattern) -> tuple[str, tuple[str, ...]]:
+    name = pattern.covariate.name
+    what = (
+        "a residual spread that changes with" if pattern.in_spread else "a residual trend against"
+    )
+    return (f"{what} {{}}", (name,)) if name else (f"{what} the fitted values", ())
+
+
+def _remedy(pattern: Pattern, remedies: Remedies) -> str:
+    return (remedies.spread if pattern.in_spread else remedies.trend)(pattern.covariate.name)
+
+
+def strongest(patterns: Sequence[Pattern], remedies: Remedies, level: float) -> Diagnostic:
+    """The least P-value, with Bonferroni's adjustment.
+
+    A missing curve also shows in the spread and against the fitted values, so the finding is
+    about a predictor's trend whenever one is beyond doubt.
+    """
+    least = min(patterns, key=lambda pattern: pattern.pvalue)
+    plain = [pattern for pattern in patterns if pattern.pvalue * len(patterns) ** 2 < level**2]
+    named = min(plain or [least], key=lambda p: (p.in_spread, not p.covariate.name, p.pvalue))
+    finding, variables = _finding(named)
+    aspects = " and spread" if any(pattern.in_spread for pattern in patterns) else ""
+    return Diagnostic(
+        "pattern", "Pattern", "𝐹", named.statistic, min(least.pvalue * len(patterns), 1.0),
+        "patterns in the residuals", _remedy(named, remedies),
+        f"regressing their mean{aspects} on the fitted values and each predictor, with "
+        "Bonferroni’s adjustment",
+        finding=finding, variables=variables,
+    )  # fmt: skip
+
+
+def constant_spread(pattern: Pattern, remedies: Remedies) -> Diagnostic:
+    """The test of dispersion, for a family that estimates its overall variance freely."""
+    return Diagnostic(
+        "dispersion", "Dispersion", "𝐹", pattern.statistic, pattern.pvalue, "unequal dispersion",
+        _remedy(pattern, remedies), "regressing the size of the residuals on the fitted values",
+        finding=_finding(pattern)[0],
+    )  # fmt: skip
