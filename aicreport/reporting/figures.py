@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..averaging.results.coefficients import AveragedCoefficients
 from ..averaging.results.predictions import AveragedPredictions
+from ..checking.result import Checks
 from ..errors import AicReportError, import_extra
 from ..model.spec import Form
 from ..render.result import Result
 from ..selection.phrases import named
 from ..selection.table import SelectionTable
-from . import curves, densities, forest, plots
+from . import check_plots, curves, densities, forest, plots
 from .axes import COLUMN_WIDTH
 from .findings.effects import PARAMETRIC
 from .parts import parts_of
@@ -25,14 +27,19 @@ class Figure(NamedTuple):
     caption: str
     plot: Callable[..., Any]
     result: Result
-    width: float = COLUMN_WIDTH  # inches
+    panelled: bool = False  # it takes a whole figure, and not one Axes
 
     def image(self, kind: str) -> bytes:
         module = import_extra("matplotlib.figure", "matplotlib", "plot")
-        ax = self.plot(
-            self.result, ax=lambda size: module.Figure(size, layout="constrained").subplots()
-        )
-        return _image(ax.figure, kind)
+        blank = partial(module.Figure, layout="constrained")
+        if self.panelled:
+            return _image(self.plot(self.result, figure=blank), kind)
+        return _image(self.plot(self.result, ax=lambda size: blank(size).subplots()).figure, kind)
+
+    @property
+    def width(self) -> float:
+        """In inches."""
+        return PAGE_WIDTH if self.panelled else COLUMN_WIDTH
 
 
 class GivenFigure(NamedTuple):
@@ -61,6 +68,11 @@ def figures_of(result: Result) -> Iterator[Figure]:
     first = parts_of(result)[0][1]
     if isinstance(result, SelectionTable):
         yield from _of_selection(result)
+    elif isinstance(first, Checks):
+        for heading, part in parts_of(result):
+            if isinstance(part, Checks) and part.plottable:
+                caption = ": ".join(filter(None, [heading, check_plots.caption(part)]))
+                yield Figure(caption, check_plots.plot_checks, part, panelled=True)
     elif isinstance(first, AveragedCoefficients) and first.example.spec.form not in PARAMETRIC:
         caption = f"{result.describe().title}, with {first.interval_name}s."
         yield Figure(caption, forest.plot_coefficients, result)

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..render.result import Result
+from .findings import checks as check_findings
 from .findings import coefficients, inference, predictions, ranking
 from .methods import averages, tests
+from .methods import checks as check_methods
 from .methods.ranking import estimated
 from .statements import Statement
 
@@ -34,10 +36,11 @@ TOPICS: dict[str, tuple[Speaker, Speaker]] = {
     "likelihood_ratio": (tests.of_nested, inference.of_nested),
     "f_test": (tests.of_nested, inference.of_nested),
     "vuong": (tests.of_vuong, inference.of_vuong),
+    "checks": (check_methods.of_checks, check_findings.of_checks),
     "vif": (tests.of_vif, inference.of_vif),
 }
 # These have a parent table only to hold their models.
-UNRANKED = frozenset({"focused", "likelihood_ratio", "f_test", "vuong", "vif"})
+UNRANKED = frozenset({"focused", "likelihood_ratio", "f_test", "vuong", "vif", "checks"})
 
 
 def methods_of(result: Result) -> Iterable[Statement]:
