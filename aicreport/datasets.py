@@ -1,4 +1,4 @@
-"""Small public data sets, as distributed in the R packages MASS, glmmTMB and survival."""
+"""Small public data sets, as distributed in the R packages MASS, glmmTMB, survival and unmarked."""
 
 from importlib.resources import files
 
@@ -116,3 +116,21 @@ def ships() -> pd.DataFrame:
     (34, 5)
     """
     return _read("ships")
+
+
+def crossbill() -> pd.DataFrame:
+    """Crossbills in 267 squares of the Swiss breeding bird survey of 1999 (Schmid et al. 2004).
+
+    Returns
+    -------
+    pandas.DataFrame
+        For each ``site``, its ``elevation`` in metres and its percentage of ``forest``; and for
+        each of three visits, whether a crossbill was seen (``seen1`` to ``seen3``) and the day of
+        the season (``day1`` to ``day3``). Missed visits are NaN.
+
+    Examples
+    --------
+    >>> crossbill().shape
+    (267, 9)
+    """
+    return _read("crossbill")

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels import Array
-from ..model.fit import Fit
+from ..model.fit import Fit, estimates_of
 from ..model.labels import Labels
 from ..model.notation import split
 from ..model.spec import Form
+from ..model.terms import Role
 from ..render.result import Result
 from ..render.words import joined, quoted
 from .models import ModelSet
@@ -58,12 +59,14 @@ class _Formula(NamedTuple):
     left: str
     pieces: list[str]
     tail: str = ""  # what tells it from a model with the same formula
+    survey: Fit | None = None  # where it is the double formula of this model
 
     @classmethod
-    def of(cls, name: str, label: str) -> _Formula:
-        formula = split(label, ",")[0]
+    def of(cls, name: str, fit: Fit) -> _Formula:
+        formula = split(fit.label, ",")[0]
         *left, right = split(formula, "~")
-        return cls("".join(left[:1]), split(right, "+")[::2], name.removeprefix(formula))
+        survey = fit if fit.spec.surveyed else None
+        return cls("".join(left[:1]), split(right, "+")[::2], name.removeprefix(formula), survey)
 
     @property
     def setting(self) -> list[str]:
@@ -80,6 +83,16 @@ def is_setting(piece: str) -> bool:
 def is_formula(fit: Fit) -> bool:
     """Whether its label is a regression's formula, and not a structural model's equations."""
     return "~" in fit.label and fit.spec.form is not Form.LATENT
+
+
+def survey_notation(fit: Fit, labels: Labels) -> str:
+    """An occupancy or N-mixture model as the field writes it, such as ψ(Forest) p(·)."""
+    terms = dict.fromkeys(c.term for c in estimates_of(fit).columns if not c.is_intercept)
+    state, detection = (
+        " + ".join(labels.terms([term for term in terms if term.equation.role is role])) or "·"
+        for role in (Role.MEAN, Role.DETECTION)
+    )
+    return f"{'ψ' if fit.spec.form is Form.OCCUPANCY else 'λ'}({state}) p({detection})"
 
 
 def is_named_by_label(name: str, label: str) -> bool:
@@ -106,7 +119,7 @@ class ModelNames:
         fits = self.models.examples()
         names = [fits[0].label] if self.models.searched else self.models.names(np.arange(len(fits)))
         return {
-            name: _Formula.of(name, fit.label)
+            name: _Formula.of(name, fit)
             for name, fit in zip(names, fits, strict=False)
             if is_named_by_label(name, fit.label) and (is_formula(fit) or fit.submodels is not None)
         }
@@ -140,7 +153,11 @@ class ModelNames:
             for row, name in enumerate(names):
                 if terms is not None:
                     text = " + ".join(map(term, terms[row])) or (NULL if labels else name)
-                elif formula := self._formulas.get(name):
+                elif (formula := self._formulas.get(name)) and formula.survey:
+                    text = (
+                        survey_notation(formula.survey, labels) + formula.tail if labels else name
+                    )
+                elif formula:
                     kept = [piece(p) for p in formula.pieces if p not in self.shared.pieces]
                     text = " + ".join(kept) or "1"
                     if formula.left != self.shared.left:

@@ -1,0 +1,1 @@
+"""Occupancy and abundance from repeated surveys of sites."""
