@@ -13,7 +13,6 @@ from ..errors import AicReportError, listing, naming
 from ..fitting.formulas.columns import Columns
 from ..fitting.formulas.sides import Side
 from ..fitting.rows import Sampler
-from ..kernels import Array
 from ..model.response import Extra, Response, Visits
 from ..model.spec import STATES, Form
 from ..tables import as_pandas
