@@ -20,6 +20,8 @@ _UNIT = re.compile(r"(.+?) [(\[]([^()\[\]]+)[)\]]")
 _CODED = re.compile(r"\[(?:([TSDH])\.)?(.*)\]", re.DOTALL)
 _QUOTED = re.compile(r"""Q\((["'])(.*)\1\)""")
 _WHOLE = re.compile(r"-?\d+\.0")
+_END = r"(-?(?:inf|[\d.]+(?:e[-+]\d+)?))"
+_CLASS = re.compile(rf"([(\[]){_END}, ?{_END}([)\]])")
 _CONTRASTS = {"S": " against the mean", "D": " to the next", "H": " against those before"}
 
 
@@ -95,7 +97,7 @@ class Labels:
         return [text for (name, _), text in self.levels.items() if name == _key(variable)]
 
     def level(self, variable: str, level: object) -> str:
-        return self.given_level(variable, level) or _plain(level)
+        return self.given_level(variable, level) or _span(_plain(level))
 
     def code(self, code: str) -> str:
         """A formula's factor, offset or response, such as ``np.log(mass)``."""
@@ -143,8 +145,9 @@ class Labels:
         counts = any(other.role in (Role.ZERO, Role.HURDLE) for other in among)
         subject = part.subject or part.prefix.strip("_:. ")
         subject = self.given(subject) or subject.removesuffix("_")
+        states = [other.subject.capitalize() for other in among if other.role is Role.DETECTION]
         return {
-            Role.MEAN: subject or ("Count part" if counts else "Mean"),
+            Role.MEAN: subject or next(iter(states), "Count part" if counts else "Mean"),
             Role.CATEGORY: f"Outcome: {subject}",
             Role.HURDLE: "Hurdle part",
             Role.ZERO: "Zero part",
@@ -190,7 +193,8 @@ class Labels:
         if part.role is Role.DISPERSION:
             return f"{text} (dispersion part)"
         heading = self.part(part)
-        return f"{text} ({heading.lower() if part.role in (Role.ZERO, Role.HURDLE) else heading})"
+        ours = part.role in (Role.ZERO, Role.HURDLE, Role.DETECTION)
+        return f"{text} ({heading.lower() if ours else heading})"
 
     def _piece(self, factor: Factor, suffix: str, number: int) -> str:
         name, coded = self.factor(factor), _CODED.fullmatch(suffix)
@@ -231,6 +235,19 @@ def _plain(value: object) -> str:
     """A level of 2.0 is the level 2."""
     text = str(value)
     return text[:-2] if _WHOLE.fullmatch(text) else text
+
+
+def _span(level: str) -> str:
+    """A class of ``cut`` in words: "(20,30]" is "over 20 to 30"."""
+    if not (match := _CLASS.fullmatch(level)):
+        return level
+    low, high = (_plain(end).replace("-", "−") for end in (match[2], match[3]))
+    holds_low, holds_high = match[1] == "[", match[4] == "]"
+    if low == "−inf":
+        return f"up to {high}" if holds_high else f"under {high}"
+    if high == "inf":
+        return f"{low} or more" if holds_low else f"over {low}"
+    return f"{'' if holds_low else 'over '}{low} to {'' if holds_high else 'under '}{high}"
 
 
 def _key(name: object) -> str:

@@ -16,6 +16,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _UNSEEN = frozenset({"I", "C", "factor", "as_factor", "ordered"})
 _RESCALED = {"center": "centred", "scale": "standardised", "standardize": "standardised"}
 _SPLINES = frozenset({"bs", "ns", "cr", "cc", "cs"})
+_BINNED = frozenset({"cut", "qcut"})
 _DEGREES = {"2": "quadratic", "3": "cubic"}
 _FUNCTIONS = {"log10": "log₁₀", "log2": "log₂", "sqrt": "√"}
 _OPERATORS = {
@@ -90,6 +91,8 @@ def _call(call: ast.Call, name: Namer) -> str:
     options = [ast.unparse(each) for each in others]
     options += [ast.unparse(each.value) for each in call.keywords if each.arg in ("df", "degree")]
     size = options[0] if options and options[0].isdigit() else ""
+    if function == "ifelse" and options == ["1", "0"]:
+        return f"({inner})"
     if function in _UNSEEN:  # a sum keeps its brackets, or it would pass for several terms
         loose = isinstance(first, ast.Compare) or isinstance(getattr(first, "op", None), _LOOSE)
         return f"({inner})" if loose else inner
@@ -97,6 +100,8 @@ def _call(call: ast.Call, name: Namer) -> str:
         return f"{inner} ({_RESCALED[function]})"
     if function in _SPLINES:
         return f"{inner} (spline, {size} df)" if size else f"{inner} (spline)"
+    if function in _BINNED:
+        return f"{inner} (in {size} classes)" if size else f"{inner} class"
     if function == "poly" and size:
         return f"{inner} ({_DEGREES.get(size, f'degree {size}')})"
     if function in ("power", "pow", "square"):

@@ -30,6 +30,11 @@ class ModelNote(Wording):
         "has a dispersion, zero part or mean at the edge of its range; every parameter still "
         "counts in 𝐾"
     )
+    SURVEY_BOUNDARY = (
+        "has an estimate on the boundary, such as an occupancy or detection probability of 0 or 1, "
+        "so some coefficients are infinite and have no standard error; every parameter still "
+        "counts in 𝐾"
+    )
     SINGULAR = (
         "has a random-effect variance of zero or a correlation of ±1 (a singular fit), which "
         "still counts in 𝐾"
@@ -54,6 +59,7 @@ OF_ONE_FIT = frozenset(
         ModelNote.STOPPED_SHORT,
         ModelNote.PARTIAL_SEPARATION,
         ModelNote.BOUNDARY,
+        ModelNote.SURVEY_BOUNDARY,
         ModelNote.SINGULAR,
         ModelNote.ROUGH,
     }

@@ -7,17 +7,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..model.edges import edges_of, is_boundary, possible_edges
 from ..model.labels import Labels
 from ..model.notes import ModelNote, Note, Wording
 from ..model.spec import Likelihood
 from ..render.words import counted, figure, joined, percent, sentence, spelt
 from .facts import FAILURE_CAUSES, Cut, Rule, Weighting
+from .models import ModelSet
 from .naming import ModelNames
 from .phrases import random_effects, spoken
 from .ranking import Ranked, Ranking
 
 HIGH_C_HAT = 4  # Burnham and Anderson's (2002) sign of a structural lack of fit
 MOST_TWINS = 5
+MOST_REFITTED = 8
+NEGLIGIBLE_DELTA = 14  # a model this far behind has under 0.001 of the best one's weight
 PROCEDURES = (ModelNote.STOPPED_SHORT, ModelNote.REFITTED_BY_ML)
 MOST_SCANNED = 100_000  # rows of a table that are searched for a transformed response
 
@@ -58,6 +62,7 @@ class TableNote(Wording):
     MORE_TWINS = "So are {} of models."
     RESTRICTED = "Likelihoods are restricted (REML); the models share their fixed effects."
     MODEL = "{} {}."
+    EDGE = "{} in {}; every parameter still counts in 𝐾."
     CLASSES = "Support is substantial up to a difference of 2, some up to 7 and little up to 10."
     CUT = "Of {:,} models, the table keeps the {:,} {}; weights are {}."
     UNCHECKED = "The models were not checked for comparability (check=False)."
@@ -87,7 +92,7 @@ def table_notes(table: Ranked, labels: Labels) -> list[Note]:
     fits = ranking.models.examples(table.positions)
     if fits and all(fit.spec.likelihood is Likelihood.RESTRICTED for fit in fits):
         found.append(note(TableNote.RESTRICTED))
-    found += [*jacobian_notes(table, labels), *cautions(table, labels)]
+    found += [*jacobian_notes(table, labels), *cautions(table, labels, every_model=True)]
     if ranking.excess:
         found.append(note(TableNote.REMEDY))
     return [*found, *_rule_notes(table)]
@@ -150,8 +155,11 @@ def jacobian_notes(table: Ranked, labels: Labels) -> Iterator[Note]:
         yield note(TableNote.JACOBIAN, subject, transform, spoken(labels, comparison.base))
 
 
-def cautions(table: Ranked, labels: Labels) -> Iterator[Note]:
-    """What changes the reading of a table, and so of everything that is made from it."""
+def cautions(table: Ranked, labels: Labels, *, every_model: bool = False) -> Iterator[Note]:
+    """What changes the reading of a table, and so of everything that is made from it.
+
+    A note on a model of negligible weight is given only for ``every_model``.
+    """
     ranking, names = table.ranking, ModelNames.of(table, labels)
     if ranking.excess:
         yield note(TableNote.EXCESS, ranking.excess.c_hat)
@@ -169,18 +177,42 @@ def cautions(table: Ranked, labels: Labels) -> Iterator[Note]:
         yield note(TableNote.TWINS, sentence(names.subject(np.array(group))))
     if len(ranking.twins) > MOST_TWINS:
         yield note(TableNote.MORE_TWINS, counted(len(ranking.twins) - MOST_TWINS, "further group"))
-    yield from fit_notes(table, labels)
+    yield from fit_notes(table, labels, every_model=every_model)
     if not ranking.checked:
         yield note(TableNote.UNCHECKED)
 
 
-def fit_notes(table: Ranked, labels: Labels) -> Iterator[Note]:
-    """The notes on the table's models, each once."""
-    names = ModelNames.of(table, labels)
-    for own, positions in table.model_notes().items():
-        everyone = len(positions) == len(table) > 1
-        subject = "each model" if everyone else _each(names, positions)
-        yield note(TableNote.MODEL, sentence(subject), own)
+def fit_notes(table: Ranked, labels: Labels, *, every_model: bool = True) -> Iterator[Note]:
+    """The notes on the table's models, or on those that have some weight, each once."""
+    names, models = ModelNames.of(table, labels), table.ranking.models
+
+    def subject(positions: np.ndarray) -> str:
+        return "each model" if len(positions) == len(table) > 1 else _each(names, positions)
+
+    for remark, positions in table.model_notes().items():
+        if not every_model and len(positions) < len(table):
+            positions = positions[np.isin(positions, _weighty(table))]
+        if is_boundary(remark):
+            for edge, holders in _by_edge(models, positions).items():
+                yield note(TableNote.EDGE, sentence(edge), subject(np.array(holders)))
+        elif len(positions):
+            yield note(TableNote.MODEL, sentence(subject(positions)), remark)
+
+
+def _weighty(table: Ranked) -> np.ndarray:
+    """The positions of the models that can move an average, or are near the best."""
+    near = table.delta < NEGLIGIBLE_DELTA
+    return table.positions[near | (table.weight > np.exp(-NEGLIGIBLE_DELTA / 2))]
+
+
+def _by_edge(models: ModelSet, positions: np.ndarray) -> dict[str, list[int]]:
+    """A search keeps only how each fit ended, and refitting them all would be slow."""
+    if models.searched and len(positions) > MOST_REFITTED:
+        return {possible_edges(models.examples()[0].spec): positions.tolist()}
+    holders = defaultdict(list)
+    for position in positions.tolist():
+        holders[edges_of(models.fit(position))].append(position)
+    return holders
 
 
 def is_procedure(each: Note) -> bool:

@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from ... import families
+from ...families.base import ResponseKind
 from ...model.expressions import function_of, parse
 from ...model.fit import Fit
 from ...model.labels import Labels, names_its_variable
-from ...model.notation import split
+from ...model.notation import split, written
 from ...model.protocols import UsedShift
 from ...model.response import Extra
 from ...model.spec import Form, Link
-from ...render.words import is_plural, measured, short, singular
+from ...render.words import is_plural, joined, measured, short, singular
 from ...selection.phrases import named, spoken
 
 # On the link scale, for models that have no intercept.
 RELATIVE = {families.COX: "log relative hazard", families.CONDITIONAL_LOGIT: "log relative odds"}
 MEDIAN = 0.5
 _NUMBER = re.compile(r"-?[\d.]+")
+_TAG = re.compile(r"\d+|[A-Z]|[IVX]+")  # which says nothing without its variable
+CASTS = ("I", "int", "numeric", "integer", "factor", "C")  # which keep True as the event
+OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {
+    ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Lt: ast.GtE, ast.GtE: ast.Lt, ast.Gt: ast.LtE,
+    ast.LtE: ast.Gt,
+}  # fmt: skip
 AFFIRMATIVE = ("1", "true", "yes", "y", "present")
 
 
@@ -48,6 +55,8 @@ def response_of(fit: Fit, labels: Labels) -> str:
     code = response_code(fit)
     if fit.spec.form is Form.VECTOR:
         return "the series"
+    if fit.spec.surveyed:
+        return labels.given(fit.spec.state) or fit.spec.state
     return spoken(labels, code) if code else "the response"
 
 
@@ -60,7 +69,7 @@ def unlogged(fit: Fit) -> str:
 
 def is_binary(fit: Fit) -> bool:
     response = fit.response
-    if response is None or fit.spec.family is not families.BINOMIAL:
+    if response is None or fit.spec.family is not families.BINOMIAL or fit.spec.surveyed:
         return False
     return Extra.TRIALS not in response.extras and bool(np.isin(response.values, (0, 1)).all())
 
@@ -73,11 +82,40 @@ def outcome_of(fit: Fit, labels: Labels) -> str:
 
 
 def outcome_in(code: str, level: str, labels: Labels) -> str:
-    """One level of a two-level response. A comparison is its own outcome."""
-    tree = parse(code).tree
-    if level != "False" and any(isinstance(node, ast.Compare) for node in ast.walk(tree)):
-        return labels.code(code)
-    return f"{labels.code(code)} = {labels.level(code, level or '1')}"
+    """One level of a two-level response. A comparison is its own outcome, where it is true."""
+    tree, met = parse(code).tree, level not in ("False", "0")
+    match tree:
+        case ast.Call(args=[test, ast.Constant(yes), ast.Constant(no)]) if function_of(tree) in (
+            "ifelse",
+            "where",
+        ) and {yes, no} == {0, 1}:
+            tree, met = test, met == bool(yes)
+    if labels.given(code) or not _is_comparison(tree):
+        return f"{labels.code(code)} = {labels.level(code, level or '1')}"
+    while isinstance(tree, ast.Call) and function_of(tree) in CASTS:
+        tree = tree.args[0]
+    if not met and isinstance(tree, ast.Compare) and _is_simple(tree):
+        tree, met = ast.Compare(tree.left, [OPPOSITES[type(tree.ops[0])]()], tree.comparators), True
+    return ("{}" if met else "not ({})").format(written(tree, labels.variable))
+
+
+def _is_simple(comparison: ast.Compare) -> bool:
+    return len(comparison.ops) == 1 and type(comparison.ops[0]) in OPPOSITES
+
+
+def _is_comparison(tree: ast.expr) -> bool:
+    """Whether it is 1 where its comparisons hold, as ``1 - (x > 0)`` is not."""
+    match tree:
+        case ast.Compare():
+            return True
+        case ast.BinOp(left, ast.BitAnd() | ast.BitOr() | ast.Mult(), right):
+            sides = [side for side in (left, right) if not isinstance(side, ast.Constant)]
+            return bool(sides) and all(map(_is_comparison, sides))
+        case ast.Call(ast.Attribute(inner, "astype")):
+            return _is_comparison(inner)
+        case ast.Call(args=[inner]) if function_of(tree) in CASTS:
+            return _is_comparison(inner)
+    return False
 
 
 def event_of(fit: Fit, labels: Labels) -> str:
@@ -112,6 +150,33 @@ def setting(labels: Labels, name: str, value: Hashable) -> str:
     return f"{text} = {measured(short(value), unit)}"
 
 
+def group_of(labels: Labels, name: str, level: Hashable, indicator: bool = False) -> str:
+    """One level of a factor, as it follows "for": "smokers", "diet 2" or "race = white".
+
+    The 0 and 1 of an ``indicator`` are values, and not the tags of two groups.
+    """
+    if named_level := group_name(labels, name, level):
+        return named_level
+    text, unit = labels.quantity(name)
+    tag = labels.level(name, level)
+    if labels.given(name) and not unit and not indicator and _TAG.fullmatch(tag):
+        return f"{text} {tag}"
+    return setting(labels, name, level)
+
+
+def groups_of(
+    labels: Labels, levels: Mapping[str, Hashable], indicators: Container[str] = ()
+) -> str:
+    """One cell of several factors. A noun that all share is said once: "clipped, fed plants"."""
+    groups = [group_of(labels, name, level, name in indicators) for name, level in levels.items()]
+    named_levels = all(group_name(labels, name, level) for name, level in levels.items())
+    words = [group.rpartition(" ") for group in groups]
+    adjectives, nouns = [each[0] for each in words], {each[2] for each in words}
+    if named_levels and len(nouns) == 1 and all(adjectives):
+        return f"{', '.join(adjectives)} {nouns.pop()}"
+    return f"{groups[0]} with {joined(groups[1:])}" if groups[1:] else "".join(groups)
+
+
 def with_unit(labels: Labels, name: str, level: str) -> str:
     """A level that is a number takes its variable's unit."""
     return measured(level, labels.quantity(name)[1]) if _NUMBER.fullmatch(level) else level
@@ -126,7 +191,7 @@ def mean_of(fit: Fit, labels: Labels, on_link: bool = False) -> str:
         what = "linear predictor" if on_link else "probability of each category"
         return f"{what} of {response_of(fit, labels)}"
     subject = response_of(fit, labels)
-    if spec.family is families.BINOMIAL:
+    if spec.family.support.observed is ResponseKind.SUCCESSES:
         if on_link and spec.link is Link.LOGIT:
             return f"log odds of {event_of(fit, labels)}"
         subject = f"probability of {event_of(fit, labels)}"

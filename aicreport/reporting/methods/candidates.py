@@ -94,7 +94,9 @@ def _definition(fit: Fit, compared: ComparedModels) -> str:
     if terms_of(fit, Role.SHAPE):  # which have a sentence of their own
         terms = dict.fromkeys(term for term in terms_of(fit, Role.MEAN) if term.factors)
         return " + ".join(compared.labels.terms(list(terms))) or "1"
-    return fit.label if fit.spec.form is Form.LATENT else compared.labels.formula(fit.label)
+    # A label that is no formula, such as "log-normal", has no operators to be rewritten.
+    has_terms = fit.spec.form is not Form.LATENT and (fit.submodels or " + " in fit.label)
+    return compared.labels.formula(fit.label) if has_terms else fit.label
 
 
 def _pieces(fit: Fit, compared: ComparedModels) -> list[str]:
