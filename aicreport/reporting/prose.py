@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, filterfalse, groupby
 
 from ..errors import choose
@@ -66,9 +67,8 @@ def methods_text(
 
 def methods_of_all(described: Sequence[Result], citations: str | None, templates: Folder) -> Text:
     ending = software(each for result in described for _, each in parts_of(result))
-    return as_text(
-        paragraphs(joined_by_design(analyses_of(described)), ending), citations, templates
-    )
+    analyses = joined_by_design(analyses_of(described))
+    return replace(as_text(paragraphs(analyses, ending), citations, templates), is_methods=True)
 
 
 def results_text(
