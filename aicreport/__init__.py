@@ -10,6 +10,7 @@ _MODULES = {
     "adapters": "as_fit",
     "adapters.arviz": "Draws",
     "averaging.coefficients": "modavg modavg_shrink",
+    "averaging.functions": "modavg_function",
     "averaging.importance": "importance",
     "averaging.marginal": "contrasts marginal_means slopes",
     "averaging.predictions": "modavg_effect modavg_pred",

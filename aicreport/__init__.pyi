@@ -3,6 +3,7 @@ from .adapters import as_fit as as_fit
 from .adapters.arviz import Draws as Draws
 from .averaging.coefficients import modavg as modavg
 from .averaging.coefficients import modavg_shrink as modavg_shrink
+from .averaging.functions import modavg_function as modavg_function
 from .averaging.importance import importance as importance
 from .averaging.predictions import modavg_effect as modavg_effect
 from .averaging.predictions import modavg_pred as modavg_pred

@@ -135,7 +135,8 @@ class Report:
             elif isinstance(block, Prose):
                 parts.append(str(block.text))
             elif isinstance(block, NumberedTable):
-                parts.append(formats.to_text(block.layout))
+                caption = block.layout.caption.removesuffix(".")
+                parts.append(formats.to_text(replace(block.layout, caption=caption)))
         return "\n\n".join(filter(None, [*parts, "\n".join(self.cited.references)]))
 
     def _repr_html_(self) -> str | None:
