@@ -1,5 +1,6 @@
-"""Every value that AICcmodavg and MuMIn gave for the reference sets."""
+"""Every value that R gave for the reference sets. See reference/candidate_sets.R."""
 
+import re
 from functools import cache
 
 import pandas as pd
@@ -105,3 +106,13 @@ def test_inference_over_a_search(case):
     weights = ar.importance(found).to_frame()["weight"].to_dict()
     assert weights == pytest.approx(expected(case, "dredge_importance"))
     assert_estimates(case, ar.modavg_shrink(found), expected(case, "dredge_shrink"))
+
+
+def test_every_reference_file_is_named_by_the_script_that_writes_it():
+    """In the comment that opens a script in its own folder."""
+    named = set()
+    for script in [*REFERENCE.rglob("*.R"), *REFERENCE.rglob("*.py")]:
+        opening = re.match(r'(#.*\n)*("""[^"]*""")?', script.read_text(encoding="utf-8"))[0]
+        named |= {script.parent / name for name in re.findall(r"[\w/]+\.\w+", opening)}
+    files = {path for path in REFERENCE.rglob("*.*") if path.suffix not in (".R", ".py", ".md")}
+    assert sorted(str(path.relative_to(REFERENCE)) for path in files - named) == []

@@ -1,4 +1,7 @@
-"""Formulas that R and fit_models were both given, unchanged. See reference/formulas.R."""
+"""Formulas that R and fit_models were both given, unchanged.
+
+See reference/formulas.R and reference/generated_formulas.R.
+"""
 
 import pytest
 from support import load_data, reference
@@ -29,3 +32,15 @@ def test_k_and_loglik_are_those_of_r(case):
     fit = ar.as_fit(result)
     assert fit.k == case["k"]
     assert fit.loglik == pytest.approx(case["loglik"], abs=OPTIMISER)
+
+
+GENERATED = list(reference("generated_formulas").items())
+
+
+@pytest.mark.filterwarnings("ignore:.* in every row")
+@pytest.mark.parametrize("part", range(5))
+def test_generated_formulas_are_read_as_r_reads_them(part, births):
+    for formula, (k, nobs, loglik) in GENERATED[part::5]:
+        fit = ar.as_fit(ar.fit_models([formula], births)[formula])
+        assert (fit.k, fit.nobs) == (k, nobs), formula
+        assert fit.loglik == pytest.approx(loglik, abs=1e-5), formula

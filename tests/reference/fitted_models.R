@@ -1,4 +1,5 @@
 # Writes fitted_models.json: residuals, conditional SDs and intervals. Run combinations.R first.
+# It also writes cgd.csv, from survival's cgd (Fleming and Harrington 1991).
 suppressMessages({library(glmmTMB); library(lme4); library(survival); library(jsonlite)})
 d <- read.csv("combinations.csv")
 sds <- function(fit, group) unname(sqrt(t(matrix(apply(attr(ranef(fit)[[group]], "postVar"), 3, function(m) diag(as.matrix(m))), ncol = ngrps(fit)[[group]]))))

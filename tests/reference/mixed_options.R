@@ -1,4 +1,5 @@
-# Links, weights, REML, zero parts, modes and R-squared, from lme4, glmmTMB and MuMIn.
+# Writes mixed_options.json: links, weights, REML, zero parts, modes and R-squared, from lme4,
+# glmmTMB and MuMIn.
 suppressMessages({library(lme4); library(glmmTMB); library(MuMIn); library(jsonlite)})
 invisible(Sys.setlocale("LC_COLLATE", "C"))
 read <- function(path) read.csv(path, stringsAsFactors = TRUE)

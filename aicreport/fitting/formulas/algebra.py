@@ -29,7 +29,7 @@ class Terms(NamedTuple):
         return Terms(kept, self.intercept if other.intercept is None else not other.intercept)
 
     def interacted(self, other: Terms) -> Terms:
-        if not self.products or not other.products:
+        if any(not side.products and side.intercept is not None for side in (self, other)):
             raise AicReportError("0 and 1 cannot be in an interaction. Put arithmetic inside I().")
         pairs = (tuple(dict.fromkeys(a + b)) for a in self.products for b in other.products)
         return Terms(_distinct(pairs), self.intercept)
@@ -47,7 +47,7 @@ class Terms(NamedTuple):
 
     def _joined(self) -> Terms:
         whole = tuple(dict.fromkeys(item for product in self.products for item in product))
-        return Terms((whole,) if whole else ())
+        return Terms((whole,)) if whole else self
 
     def to_power(self, power: int) -> Terms:
         found = highest = self

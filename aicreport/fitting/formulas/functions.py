@@ -12,8 +12,7 @@ import patsy.builtins
 from patsy.builtins import C
 from scipy import special
 
-from ...errors import AicReportError
-from .operators import Values, Vector, as_character, is_boolean, is_boxed, unboxed
+from .operators import Values, Vector, as_character, exclusive, is_boolean, is_boxed, unboxed
 
 ROUNDING = 1e-10  # of a step, so that seq(0, 0.3, 0.1) reaches its end
 
@@ -22,15 +21,8 @@ def log(x: Values, base: float | None = None) -> Values:
     return np.log(x) if base is None else np.log(x) / np.log(base)
 
 
-def factor(
-    x: Values, levels: Sequence | None = None, labels: Sequence | None = None, ordered: bool = False
-) -> Values:
-    if labels is None:
-        return C(x, levels=None if levels is None else list(levels))
-    if levels is None:
-        raise AicReportError("factor(labels=) needs levels= too. Give both.")
-    names = dict(zip(as_character(levels), labels, strict=True))
-    return C(as_character(x).map(names), levels=list(dict.fromkeys(labels)))
+def factor(x: Values, levels: Sequence | None = None, ordered: bool = False) -> Values:
+    return C(x, levels=None if levels is None else list(levels))
 
 
 def interaction(*factors: Values, drop: bool = True, sep: str = ".") -> Values:
@@ -78,7 +70,7 @@ FUNCTIONS: dict[str, Any] = {
     "pmax": lambda *values: reduce(np.maximum, values),
     "qlogis": special.logit,
     "plogis": special.expit,
-    "ordered": factor,
+    "xor": exclusive,
     "as_logical": lambda x: x != 0,
     "is_na": pd.isna,
 }

@@ -220,7 +220,9 @@ class _RowWise(ast.NodeTransformer):
                 return call(
                     operators.both if isinstance(op, ast.And) else operators.either, *values
                 )
-            case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
+            case ast.UnaryOp(ast.Not(), operand):
+                return call(operators.is_zero, operand)
+            case ast.UnaryOp(ast.Invert(), operand):
                 return call(operators.negation, operand)
             case ast.Compare(left, [ast.In()], [right]):
                 return call(operators.among, left, right)

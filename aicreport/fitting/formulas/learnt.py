@@ -15,6 +15,7 @@ from ...errors import AicReportError, listing
 from ...kernels import Array
 from ...model.origin import Standardising
 from .bases import Transform, bs, center, cut, ns, poly, scale
+from .functions import factor
 from .operators import Values, among, as_character, is_boxed, unboxed
 
 
@@ -26,7 +27,7 @@ class Learnt:
         self.transform: Transform | None = None
 
     def __call__(self, x: Values, *args: Any, **options: Any) -> Values:
-        values = np.asarray(x, dtype=float)
+        values = np.atleast_1d(np.asarray(x, dtype=float))
         finite = np.isfinite(values).reshape(len(values), -1).all(axis=1)
         usable = values if finite.all() else values[finite]
         self.transform = self.transform or self.learn(usable, *args, **options)
@@ -89,6 +90,26 @@ class Relevelled:
                 raise AicReportError(f"there is no level {ref!r}. Choose from {listing(names)}.")
             self.contrast = Treatment(self.levels[names.index(ref)])
         return C(x, self.contrast, self.levels)
+
+
+class Labelled:
+    """R's factor(). Labels without levels go to those of the fitted rows, in order."""
+
+    names: dict[str, Hashable] | None = None
+
+    def __call__(
+        self, x: Values, levels: Values = None, labels: Values = None, ordered: bool = False
+    ) -> Values:
+        if labels is None:
+            return factor(x, levels)
+        if self.names is None:
+            levels = as_character(_levels_of(x) if levels is None else levels)
+            if len(levels) != len(labels):
+                raise AicReportError(
+                    f"{len(labels)} labels do not match the levels {listing(levels)}. Match them."
+                )
+            self.names = dict(zip(levels, labels, strict=True))
+        return factor(as_character(x).map(self.names), list(dict.fromkeys(labels)))
 
 
 class Dummies:
@@ -158,6 +179,8 @@ _OF_NUMBERS: dict[str, Callable[..., Transform]] = {
 LEARNERS: dict[str, Callable[[], Callable[..., Values]]] = {
     **{name: partial(Learnt, learn) for name, learn in _OF_NUMBERS.items()},
     "relevel": Relevelled,
+    "factor": Labelled,
+    "ordered": Labelled,
     "dummy": Dummies,
     "as_numeric": Numbered,
     "as_double": Numbered,

@@ -139,3 +139,9 @@ def _logical(join: Callable[..., Values]) -> Callable[..., Values]:
 both = _logical(lambda *operands: reduce(np.minimum, operands))
 either = _logical(lambda *operands: reduce(np.maximum, operands))
 negation = _logical(lambda truth: 1 - truth)
+exclusive = _logical(lambda a, b: np.maximum(np.minimum(a, 1 - b), np.minimum(1 - a, b)))
+
+
+def is_zero(values: Values) -> Values:
+    """R's !, which takes any number. Python's ~ does not, since it would be bitwise there."""
+    return negation(values if _kind(values) not in "if" else np.abs(np.sign(values)))
