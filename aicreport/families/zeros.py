@@ -20,6 +20,7 @@ from .counts import Count
 from .truncated import Truncated
 
 INFLATIONS = (0.05, 0.9)  # the range of a start
+HARDLY_INFLATED = 1e-3  # a start from which the model ends no lower than with no zero part
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ class ZeroInflated(Density):
     def restarts(self, y: Array) -> list[list[float]]:
         if self.count.excludes_zero:
             return []
-        return [self._levels(y, 1), self._levels(y, 0), self.probe(y)]
+        level, _, *extra = self._levels(y, 0)
+        uninflated = [level, float(self.link(np.array(HARDLY_INFLATED))), *extra]
+        return [self._levels(y, 1), self._levels(y, 0), self.probe(y), uninflated]
 
     def moments(self, y: Array, arguments: Sequence[Array]) -> tuple[Array, Array]:
         eta, zeta, *extra = arguments

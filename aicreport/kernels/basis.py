@@ -7,6 +7,7 @@ coordinates, so no step depends on the units or offsets of the original columns.
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,10 @@ class Frames(NamedTuple):
 
     def outward(self, vectors: Array) -> Array:
         return vectors if self.axes is None else (self.axes @ vectors[..., None])[..., 0]
+
+    def projected(self, points: Array) -> Array:
+        """The nearest point that each model can reach."""
+        return self.outward(self.inward(points))
 
     def restricted(self, information: Array) -> Array:
         """In each model's coordinates, with 1 on the diagonal for those that it lacks."""
@@ -152,7 +157,7 @@ class Basis:
             if id(design) not in known:
                 known[id(design)] = Factored(np.asarray(design, float), 1.0 if known else unit)
         self.parts = [known[id(design)] for design, _ in equations]
-        self.unit = unit
+        self.unit, self._designs = unit, [design for design, _ in equations]
         self.equations = [
             Equation(part.basis, offset if offset is not None and offset.any() else None)
             for part, (_, offset) in zip(self.parts, equations, strict=True)
@@ -160,6 +165,11 @@ class Basis:
         self.spans = spans_of([len(part.sizes) for part in self.parts])
         self.shared = spans_of([len(part.columns) for part in self.parts])
         self.width, self.rank = self.spans[-1].stop, self.shared[-1].stop
+
+    @cached_property
+    def intercepts(self) -> Array:
+        """Which of the original columns are constant."""
+        return np.concatenate([np.ptp(design, axis=0) == 0 for design in self._designs])
 
     def coordinates(self, parameters: Array, n_extra: int) -> Array:
         pairs = zip(self.parts, self.spans, strict=True)

@@ -14,17 +14,12 @@ from .limits import RUNAWAY_VARIANCE, flat_directions, limit_of
 from .newton import CONVERGED, Peaks, SelfOptimising, optimise
 from .objective import InfluenceObjective, Objective, Outcome, Solutions
 from .products import WIDE
+from .starts import PeakSearch
 from .sums import spans_of
 
 MOST_MODELS = 520  # in a batch: more gain nothing, and a power of two upsets the cache
 BATCH_CELLS = 2**19  # of information matrices in a batch
 MOST_INFLATION = 1e6  # of variances, below which a design needs no better basis
-# With fewer rows than this for each parameter, second peaks are common enough to always look for.
-FEW_ROWS = 40
-# With fewer than this they can be anywhere, so pairs of starts are scattered at these distances.
-VERY_FEW_ROWS, SCATTERED, SCATTER = 15, 10, (0.3, 8.0)
-FAR = 0.05  # a submodel that gains more than this for each row is not on the full model's peak
-HIGHER = 1e-7  # a second climb replaces the first if it ends this much higher
 
 
 def maximise(
@@ -156,19 +151,11 @@ class Solver:
     def __init__(self, objective: Objective, start: Array | None, batch: int) -> None:
         self.basis = Basis(objective)
         self.objective = objective.with_equations(self.basis.equations).profiled()
-        self.start, self.batch = start, batch
+        self.start, self.search = start, PeakSearch(self.objective, self.basis, batch)
 
     @property
     def solution(self) -> Solutions:
         return self._full[0]
-
-    @cached_property
-    def _neutral(self) -> Array:
-        return np.asarray(self.objective.start(), dtype=float)
-
-    @cached_property
-    def _restarts(self) -> Sequence[Array]:
-        return self.objective.restarts()
 
     @cached_property
     def _full(self) -> tuple[Solutions, Array, Array | None]:
@@ -176,14 +163,14 @@ class Solver:
         frames = self.basis.frames(None, 1, self.objective.n_extra)
         with np.errstate(all="ignore"):
             given = self._given()
-            start = self._neutral if given is None else given
+            start = self.search.neutral if given is None else given
             peaks = optimise(self.objective, frames, start[None], None)
             if given is None:  # no start has fallen short, and a useless one has by any amount
                 peaks.initial[:] = np.inf if self.start is None else -np.inf
-            flat = self._settle(frames, peaks, None, given is not None, thorough=True)
+            flat = self._settle(None, frames, peaks, None, given is not None)
             found = self._solutions(frames, peaks, flat, None)
         if not found.ranked[0] or (flat and found.outcome[0] != Outcome.CONVERGED):
-            return found, self._neutral, None
+            return found, self.search.neutral, None
         axes = frames.axes
         information = peaks.information if axes is None else axes @ peaks.information @ axes[0].T
         return found, peaks.position[0], information[0]
@@ -210,7 +197,7 @@ class Solver:
             else:
                 start = _projected(centre, frames)
             peaks = optimise(self.objective, frames, start, counts, information)
-            flat = self._settle(frames, peaks, counts, information is not None, thorough=False)
+            flat = self._settle(columns, frames, peaks, counts, information is not None)
             return self._solutions(frames, peaks, flat, counts)
 
     @cached_property
@@ -223,50 +210,15 @@ class Solver:
         return self.objective.influence_scores(centre) @ root @ root.T
 
     def _settle(
-        self, frames: Frames, peaks: Peaks, counts: Array | None, warm: bool, thorough: bool
+        self, held: Array | None, frames: Frames, peaks: Peaks, counts: Array | None, warm: bool
     ) -> dict[int, Array]:
-        """Climb again, from other starts, wherever a higher peak may have been missed."""
+        """Look for higher peaks, and give the flat directions of those that stand."""
         flat = flat_directions(self.basis, frames, peaks, self.objective.separable)
         doubtful = ~peaks.converged
         doubtful[list(flat)] = not self.objective.quadratic
-        starts = [self._neutral] * warm if doubtful.any() or self._restarts else []
-        if self._restarts:
-            rugged = self.objective.rugged
-            doubtful |= peaks.bent | thorough | rugged | self._has_rows_below(FEW_ROWS)
-            starts += self._restarts
-            if counts is None:
-                doubtful |= peaks.loglik - peaks.initial > FAR * len(self.basis.equations[0].design)
-            if rugged or (counts is None and self._has_rows_below(VERY_FEW_ROWS)):
-                starts += self._scattered()
-        if not doubtful.any() or not starts:
-            return flat
-        models = np.flatnonzero(doubtful)
-        together = max(self.batch // len(models), 1)
-        for first in range(0, len(starts), together):
-            self._challenge(frames, peaks, counts, models, starts[first : first + together])
-        return flat_directions(self.basis, frames, peaks, self.objective.separable)
-
-    def _has_rows_below(self, per_parameter: int) -> bool:
-        return len(self.basis.equations[0].design) < per_parameter * len(self._neutral)
-
-    def _scattered(self) -> list[Array]:
-        """Starts all around the neutral one, the same on every run."""
-        shifts = np.random.default_rng(0).normal(size=(SCATTERED, len(self._neutral)))
-        shifts *= np.geomspace(*SCATTER, SCATTERED)[:, None] / len(self._neutral) ** 0.5
-        return list(self._neutral + np.vstack([shifts, -shifts]))
-
-    def _challenge(
-        self, frames: Frames, peaks: Peaks, counts: Array | None, models: Array, starts: list[Array]
-    ) -> None:
-        repeated = np.tile(models, len(starts))
-        own = frames.take(repeated)
-        start = own.outward(own.inward(np.repeat(starts, len(models), axis=0)))
-        rivals = optimise(self.objective, own, start, None if counts is None else counts[repeated])
-        for which in np.arange(len(repeated)).reshape(len(starts), -1):
-            # A climb that did not converge wins only by showing that the other peak is not the top.
-            margin = np.where(peaks.converged[models], HIGHER, -HIGHER * rivals.converged[which])
-            wins = rivals.loglik[which] > peaks.loglik[models] + margin
-            peaks.put(models[wins], rivals, which[wins])
+        if self.search.improve(held, frames, peaks, counts, doubtful, warm):
+            return flat_directions(self.basis, frames, peaks, self.objective.separable)
+        return flat
 
     def _solutions(
         self, frames: Frames, peaks: Peaks, flat: dict[int, Array], counts: Array | None
@@ -305,7 +257,7 @@ class Solver:
 
 
 def _projected(position: Array, frames: Frames) -> Array:
-    return frames.outward(frames.inward(np.tile(position, (len(frames.free), 1))))
+    return frames.projected(np.tile(position, (len(frames.free), 1)))
 
 
 def _predicted(centre: Array, information: Array, frames: Frames) -> Array:

@@ -55,7 +55,10 @@ class Peaks(NamedTuple):
     initial: Array  # the log-likelihood at the start
     bent: Array  # whether the way led over ground that was not concave
 
-    def put(self, which: Array, other: Peaks, chosen: Array) -> None:
+    def take(self, which: Array) -> Peaks:
+        return Peaks(*(part[which] for part in self))
+
+    def put(self, which: Array, other: Peaks, chosen: Array | slice) -> None:
         for own, new in zip(self[:5], other, strict=False):
             own[which] = new[chosen]
 

@@ -64,6 +64,11 @@ class Objective(Protocol):
         """How many of the last parameters are at a boundary, not separated, when infinite."""
         return self.n_extra
 
+    @property
+    def inflated(self) -> bool:
+        """Whether the second equation is a zero part, and a zero may or may not be an extra one."""
+        return False
+
     def centres(self) -> Array | None:
         """What to subtract from the first design, in a model whose intercept is implicit.
 

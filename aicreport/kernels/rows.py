@@ -40,6 +40,11 @@ class DensityModel(Objective):
         thresholds = self.n_constants * self.density.implicit_intercept
         return self.n_extra - thresholds + sum(design.shape[1] for design, _ in others)
 
+    @property
+    def inflated(self) -> bool:
+        uninflated = self.density.uninflated
+        return uninflated is not self.density and not uninflated.excludes_zero
+
     @cached_property
     def unit(self) -> float:  # type: ignore[override]
         return self.density.unit(self.y) or 1.0

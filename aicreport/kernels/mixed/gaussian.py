@@ -17,8 +17,8 @@ from ..newton import Peaks
 from ..objective import Equation, Evaluation, Outcome, Solutions
 from .ascent import Ascent, Optimum, padding_of
 from .elimination import Elimination
+from .moments import by_moments, rough_information
 from .objective import CLEAR, MixedObjective, axes_of
-from .starts import by_moments, rough_information
 from .structure import BlockMatrix, RandomStructure, applied
 from .surface import SHORTEST, Slope, differenced
 
@@ -70,7 +70,7 @@ class GaussianMixed(MixedObjective):
 
     def start(self) -> Array:
         variances = by_moments(self.structure, self.data.columns[-1], self.relative_weights)
-        return np.concatenate([np.zeros(self.width + 1), variances])
+        return self.cleared(np.concatenate([np.zeros(self.width + 1), variances]))
 
     @cached_property
     def relative_weights(self) -> Array:
@@ -126,10 +126,10 @@ class GaussianMixed(MixedObjective):
                 self.variances(start), every, start[:, : width + 1], False
             ).loglik
         guess = None if guess is None else guess[width + 1 :, width + 1 :]
-        points = self.variances(self.cleared(start) if guess is None else start)
+        points = self.variances(start)
         if guess is None and profile.cells > COSTLY_CELLS:
             guess = rough_information(self.structure, points[0])
-        optimum = self.highest(profile.ascend(points, every, guess), points[0], profile.ascend)
+        optimum = profile.ascend(points, every, guess)
 
         found = profile.solve(optimum.parameters, every, scored=False)
         variance, residuals = found.residual_variance, self.data.columns[-1]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -14,18 +13,17 @@ from ..basis import Frames
 from ..density import Density
 from ..newton import Peaks
 from ..objective import Equation, Evaluation, Outcome, Solutions
-from ..rows import DensityModel
+from ..rows import DensityModel, RowModel
 from ..sums import arguments_of
-from .ascent import Ascent, Optimum
+from .ascent import Ascent
 from .elimination import Elimination
 from .modes import Modes, ModeSearch
-from .objective import VAGUE, MixedObjective, axes_of, challenged, spreads
+from .objective import MixedObjective, axes_of
 from .structure import RandomStructure, applied
 from .surface import SHORTEST, Slope, differenced, sloped
 
 MEMORY_CELLS = 2_000_000  # models times rows, whose modes are remembered between steps
 FIRST_SD = 0.5  # on a log or logit scale
-FEW_ROWS = 40  # for each parameter; with fewer, a zero part often has a second peak
 ROUGH = 1e-3  # a difference in log-likelihood that is not rounding
 BATCH_CELLS = 24_000  # arrays of this size stay in the processor's cache
 # How far the modes may be from their place. What is left is corrected to first order, but a
@@ -51,24 +49,20 @@ class LaplaceMixed(DensityModel, MixedObjective):
     def n_extra(self) -> int:
         return self.n_constants + self.structure.size
 
-    @property
-    def inflated(self) -> bool:
-        """Whether a zero may or may not be an extra one."""
-        uninflated = self.density.uninflated
-        return uninflated is not self.density and not uninflated.excludes_zero
-
     def with_equations(self, equations: Sequence[Equation]) -> Self:
         return replace(self, equations=equations)
 
     def _at(self, levels: Sequence[float]) -> Array:
         return np.concatenate([self.at_levels(levels), self.structure.independent(FIRST_SD)])
 
-    @cached_property
-    def neutral(self) -> Array:
+    def start(self) -> Array:
         return self._at(self.density.start(self.y))
 
-    def start(self) -> Array:
-        return self.neutral
+    def restarts(self) -> Sequence[Array]:
+        return [self._at(levels) for levels in self.density.restarts(self.y)]
+
+    def without_effects(self) -> RowModel:
+        return RowModel(self.density, self.y, self.equations, None, self.weights, self.precisions)
 
     def arguments(self, parameters: Array) -> list[Array]:
         """The density's, without the random effects."""
@@ -110,29 +104,14 @@ class LaplaceMixed(DensityModel, MixedObjective):
     def _optimise(
         self, frames: Frames, start: Array, counts: Array | None, guess: Array | None
     ) -> Peaks:
-        axes, stalled = axes_of(frames), np.full(len(start), -np.inf)
-
-        def ascend(
-            points: Array, models: Array, guess: Array | None = None, tempered: bool = False
-        ) -> Optimum:
-            own, surface = frames.take(models), Approximation(self, counts, tempered)
-            found = Ascent(
-                surface, own.outward(own.inward(points)), axes[models], models, guess
-            ).run()
-            np.fmax.at(stalled, models, np.where(found.converged, -np.inf, found.loglik))
-            return found
-
-        start = self.cleared(start) if guess is None else start
-        optimum = self.highest(ascend(start, np.arange(len(start)), guess), self.neutral, ascend)
-        if self.inflated:
-            zeros = [self._at(levels) for levels in self.density.restarts(self.y)]
-            few = len(self.y) < FEW_ROWS * start.shape[1]
-            doubtful = ~optimum.converged | (spreads(optimum).max(1) > VAGUE) | few
-            optimum = challenged(optimum, doubtful, np.array(zeros), ascend)
-            spiked = ~optimum.converged | (stalled > optimum.loglik)
-            optimum = challenged(
-                optimum, spiked, self.neutral[None], partial(ascend, tempered=True)
-            )
+        axes, every = axes_of(frames), np.arange(len(start))
+        optimum = Ascent(Approximation(self, counts), start, axes, every, guess).run()
+        if self.inflated and len(spiked := every[~optimum.converged]):
+            surface = Approximation(self, counts, tempered=True)
+            neutral = frames.projected(np.tile(self.start(), (len(start), 1)))
+            tempered = Ascent(surface, neutral[spiked], axes[spiked], spiked, None).run()
+            for part, other in zip(optimum, tempered, strict=True):
+                part[spiked] = other
         return self.peaks(frames, optimum, np.full(len(start), np.inf))
 
     def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import Array
-from .terms import RandomTerm, slices_of
+from .terms import FIXED, RandomTerm, slices_of
 
 
 class Level(NamedTuple):
@@ -145,6 +145,16 @@ class RandomStructure:
     def diagonal(self) -> Array:
         """Which parameters are on the diagonal of a root."""
         return self.independent(1.0) != 0
+
+    @cached_property
+    def same_effect(self) -> Array:
+        """Which pairs of parameters are in one row of a root, so make up one effect's variance."""
+        rows = [
+            np.isin(np.arange(self.size), places.start + row[row != FIXED])
+            for term, places in zip(self.terms, self.parameters, strict=True)
+            for row in term.pattern
+        ]
+        return np.transpose(rows) @ np.array(rows)
 
     def by_effect(self, counts: Array) -> Array:
         """From how often each row's outermost group occurs, to how often each effect does."""

@@ -1,8 +1,6 @@
-"""Starting values for the variance parameters."""
+"""Rough estimates of the variance parameters, and of the information on them, to start from."""
 
 from __future__ import annotations
-
-from itertools import combinations
 
 import numpy as np
 
@@ -10,39 +8,6 @@ from .. import Array
 from .structure import RandomStructure
 
 LEAST_NOISE = 1e-12  # as a share of the sum of squares, so that ratios to it stay finite
-SMALL, LARGE = 0.15, 2.0  # SDs on either side of most peaks
-CONFOUNDED = 0.9  # the cosine between two effects' columns, from which they compete
-FEW_GROUPS = 5  # for a term and for each of its parameters; second peaks are rare with more
-
-
-def are_confounded(structure: RandomStructure) -> bool:
-    """Whether two uncorrelated effects are much alike, as an intercept and a slope of year are."""
-    terms, most = structure.terms, CONFOUNDED * structure.n_rows
-    within = (np.triu(term.columns.T @ term.columns, 1) for term in terms if term.width > 1)
-    pairs = (
-        pair for pair in combinations(terms, 2) if np.array_equal(pair[0].codes, pair[1].codes)
-    )
-    between = (first.columns.T @ second.columns for first, second in pairs)
-    return any(np.abs(products).max() > most for products in (*within, *between))
-
-
-def has_few_groups(structure: RandomStructure) -> bool:
-    return any(term.n_groups < FEW_GROUPS * (term.size + 1) for term in structure.terms)
-
-
-def other_starts(structure: RandomStructure) -> Array:
-    small, large, diagonal = (
-        structure.independent(SMALL),
-        structure.independent(LARGE),
-        structure.diagonal,
-    )
-    starts = [small, large]
-    if are_confounded(structure):
-        odd = np.cumsum(diagonal) % 2 == 1
-        starts += [np.where(odd, small, large), np.where(odd, large, small)]
-    if not diagonal.all() and has_few_groups(structure):
-        starts += [np.where(diagonal, large, sign * large.max()) for sign in (1, -1)]
-    return np.array(starts)
 
 
 def by_moments(structure: RandomStructure, residuals: Array, weights: Array) -> Array:
