@@ -153,11 +153,13 @@ class PeakSearch:
         ``held`` masks each model's coefficients, and is None for the full model. ``warm`` says
         that the peaks were not reached from the neutral start.
         """
+        if not (warm or self._restarts or self.mixed):
+            return False
         submodels = held is not None and counts is None
         restart = doubtful | self._may_have_others(frames, peaks, held is None, counts)
         revary = doubtful | self._may_have_other_variances(peaks, counts)
-        if not (warm or self._restarts or self.mixed):
-            return False
+        if self.objective.inflated:  # a zero part and a variance can stand in for each other
+            restart = revary = restart | revary
         if not len(models := np.flatnonzero(restart | revary)):
             return False
         frames, first = frames.take(models), peaks.take(models)
@@ -167,7 +169,7 @@ class PeakSearch:
         starts = self._starts(frames, restart, counts)
         if warm:
             starts.insert(0, _everywhere(np.flatnonzero(restart), self.neutral))
-        if warm and submodels and self.objective.inflated and self.mixed is None:
+        if warm and submodels and self.objective.inflated:
             # Which limit a zero part runs to depends on the start, and a single fit lacks this one.
             contest.forget()
         contest.enter(starts + self._variance_starts(first, revary))
