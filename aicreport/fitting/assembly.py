@@ -18,10 +18,11 @@ from ..refit.robust import cox_options
 from ..regression.data import ZERO_PART, ModelData, Submodel, dispersion_submodel
 from ..regression.effects import NamedTerm
 from .candidates import WITHOUT_INTERCEPT, Candidate, Setting, merged
-from .checks import require_identified, require_parts, require_variation
+from .checks import require_error_term, require_identified, require_parts, require_variation
+from .correlation_layouts import correlated_errors, layout_of
 from .formulas.columns import Columns
 from .formulas.sides import Random, Side
-from .regression import FormulaRegression
+from .regression import FormulaRegression, regression_of
 from .responses import outcomes_of
 
 WEIGHTS = ("weights", "var_weights", "freq_weights")
@@ -46,6 +47,8 @@ def regression_for(candidate: Candidate, setting: Setting) -> FormulaRegression:
     request, reml = candidate.request, bool(setting.fit_options.get("reml"))
     link = request.link if family is request.family else family.links[0]
     require_parts(family, link, formula, reml)
+    if candidate.correlation:
+        require_error_term(family, link)
     _require_options(candidate, setting)
     if candidate.observed not in setting.responses:
         setting.responses[candidate.observed] = outcomes_of(
@@ -84,13 +87,20 @@ def regression_for(candidate: Candidate, setting: Setting) -> FormulaRegression:
         closed="entry" in setting.per_row,
         observed_information="cov_type" in options,
     )
+    if choice := candidate.correlation:
+        key = choice, candidate.observed, formula.side.random
+        if key not in setting.correlations:
+            layout = layout_of(choice, columns.rows, data.mean.random, data.y)
+            setting.correlations[key] = correlated_errors(choice, layout)
+        data.correlation = setting.correlations[key]
     if scale is not None and data.exponential is None:
         raise AicReportError("scale= is for plain generalised linear models. Leave it out.")
     if data.mean.random:
         require_variation(family, response)
         require_identified(data.mean.random, family is families.GAUSSIAN)
-        data.response = replace(response, clusters=data.structure.clusters)
-    return FormulaRegression(data, origin, options)
+    if data.mean.random or data.correlation:
+        data.response = replace(response, clusters=data.clusters)
+    return regression_of(data, origin, options)
 
 
 def _mean(candidate: Candidate, setting: Setting, link: Link) -> Submodel:
@@ -131,23 +141,29 @@ def _random_term(random: Random, columns: Columns) -> NamedTerm:
 
 def _require_options(candidate: Candidate, setting: Setting) -> None:
     request, family = candidate.request, candidate.family
-    mixed = bool(candidate.formula.side.random)
+    features = {
+        "a formula with random effects": candidate.formula.side.random,
+        "a model with correlated errors": candidate.correlation,
+        "a REML fit": setting.fit_options.get("reml"),
+    }
+    # These have one likelihood for all their rows, which cannot be repeated or given scores.
+    joint = next((name for name, present in features.items() if present), "")
     if not family.links or request.link is Link.OTHER or request.is_a("GEE", "GLMGam"):
         raise AicReportError(
-            "this model= cannot have random effects, a zero part or dispersion=. Choose by name, "
-            "with family=."
+            "this model= cannot have random effects, a zero part, dispersion= or correlation=. "
+            "Choose by name, with family=."
         )
     allowed = [*IMPLIED * bool(request.build)]
     allowed += () if family.support.observed is ResponseKind.CATEGORY else SHIFTS
-    allowed += () if family.weighting is WeightRole.REFUSED else WEIGHTS[: 2 if mixed else 3]
+    allowed += () if family.weighting is WeightRole.REFUSED else WEIGHTS[: 2 if joint else 3]
     allowed += ("status", "entry") if family.support.observed is ResponseKind.TIME else ()
     allowed += ("strata", "ties") if family is families.COX else ()
     unknown = [name for name in (*request.options, *setting.per_row) if name not in allowed]
     steering = [name for name in PASSED_ON if name not in COVARIANCE_OPTIONS]
-    allowed = steering if mixed else [*PASSED_ON, "scale", *["groups"] * (family is families.COX)]
+    allowed = steering if joint else [*PASSED_ON, "scale", *["groups"] * (family is families.COX)]
     unknown += [name for name in setting.fit_options if name not in allowed]
     if unknown:
-        what = "a formula with random effects" if mixed else f"a {family.name} model"
+        what = joint or f"a {family.name} model"
         fix = EQUIVALENTS.get(unknown[0], "Leave it out, or check its spelling.")
         raise AicReportError(f"{what} takes no {unknown[0]}=. {fix}")
     if setting.per_row.keys() >= {"weights", "var_weights"}:

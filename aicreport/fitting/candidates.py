@@ -16,6 +16,9 @@ from ..model.response import Extra
 from ..model.settings import Source
 from ..model.spec import Family
 from ..model.terms import Factor
+from ..regression.data import CorrelatedErrors
+from .correlation import CorrelationChoice
+from .formulas.centring import centring_notes
 from .formulas.columns import Columns
 from .formulas.formula import Formula
 from .formulas.sides import Side
@@ -37,12 +40,14 @@ class Setting:
     origin: Origin
 
     responses: dict[Hashable, Outcomes] = field(default_factory=dict)  # each is made once
+    correlations: dict[Hashable, CorrelatedErrors] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Candidate:
     formula: Formula
     request: FamilyChoice
+    correlation: CorrelationChoice | None = None
 
     @property
     def family(self) -> Family:
@@ -54,7 +59,7 @@ class Candidate:
     def is_passed_on(self) -> bool:
         """Whether ``model=`` fits it. It does unless the formula asks for more than it has."""
         request, formula = self.request, self.formula
-        if request.build is None or formula.side.random or formula.dispersion:
+        if request.build is None or formula.side.random or formula.dispersion or self.correlation:
             return False
         if formula.side.offsets and request.cls and request.cls.__name__ in ("OLS", "WLS"):
             return False
@@ -88,7 +93,7 @@ class Candidate:
         """Equal for candidates that differ only in their fixed terms."""
         formula, side = self.formula, self.formula.side
         parts = side.offsets, side.random, formula.zero, formula.dispersion
-        return self.observed, *parts, id(self.request)
+        return self.observed, *parts, id(self.request), self.correlation
 
     def origin(self, setting: Setting, outcome: str) -> Origin:
         columns, side = setting.columns, self.formula.side
@@ -100,6 +105,7 @@ class Candidate:
             strata=tuple(map(_factor, side.strata)),
             scalings=columns.scalings(self.sides()),
             outcome=outcome,
+            notes=centring_notes(self.formula, columns, self.family in WITHOUT_INTERCEPT),
         )
 
     def _sources(self) -> dict[Extra, Source]:

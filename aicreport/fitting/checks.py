@@ -16,10 +16,7 @@ from ..model.spec import Family, Link
 from ..regression.effects import NamedTerm
 from .formulas.formula import Formula
 
-NO_REML = (
-    "reml=True is for formulas with random effects, and REML likelihoods compare only with each "
-    "other. Leave it out."
-)
+NO_REML = "this model= has no REML. Leave out reml=, or leave out model=."
 
 
 def require_parts(family: Family, link: Link, formula: Formula, reml: bool) -> None:
@@ -55,12 +52,16 @@ def require_parts(family: Family, link: Link, formula: Formula, reml: bool) -> N
         raise AicReportError(
             f"a {name} model has no dispersion to model. Leave that part out{fix}."
         )
-    if reml and not side.random:
-        raise AicReportError(NO_REML)
-    if reml and ((family, link) != (families.GAUSSIAN, Link.IDENTITY) or formula.dispersion):
+    if reml and (family, link) != (families.GAUSSIAN, Link.IDENTITY):
+        raise AicReportError("REML is for Gaussian models with the identity link. Leave reml out.")
+
+
+def require_error_term(family: Family, link: Link) -> None:
+    if (family, link) != (families.GAUSSIAN, Link.IDENTITY):
         raise AicReportError(
-            "REML is for Gaussian models with the identity link and one residual variance. Leave "
-            "reml out."
+            "correlation= is for Gaussian models with the identity link, as only those have an "
+            f"error term to correlate, and this is a {family.name} model with the {link.value} "
+            "link. Use random effects such as (1 | group), or transform the response."
         )
 
 

@@ -14,6 +14,7 @@ from ..model.origin import Standardising
 from ..tables import as_pandas
 
 if TYPE_CHECKING:
+    from .correlation import CorrelationChoice
     from .sets import FormulaSet
 
 
@@ -25,6 +26,7 @@ def fit_models(
     link: Any = None,
     zi: str | Mapping[str, str | None] | None = None,
     dispersion: str | Mapping[str, str | None] | None = None,
+    correlation: CorrelationChoice | Mapping[str, CorrelationChoice | None] | None = None,
     standardise: str | None = None,
     by: str | Sequence[str] | None = None,
     model: Any = None,
@@ -54,6 +56,8 @@ def fit_models(
         a hurdle model.
     dispersion : str, or dict by model name, optional
         The formula of the log dispersion, on glmmTMB's scales: of a Gaussian model, log σ.
+    correlation : structure, or dict of them by model name, optional
+        Of a Gaussian model's errors: from `cor_ar1`, `cor_arma`, `cor_spatial` or `cor_phylo`.
     standardise : {"sd", "2sd"}, optional
         Centre each input, and divide it by one or two standard deviations. Inputs with two
         values are only centred. Predictions still take the original units.
@@ -102,6 +106,7 @@ def fit_models(
         link,
         zi,
         dispersion,
+        correlation,
         _standardising(standardise),
         options,
         fit_options,

@@ -22,10 +22,11 @@ from ..model.settings import Source
 from ..tables import plain_column
 from .assembly import regression_for
 from .candidates import Candidate, Setting
+from .correlation import CorrelationChoice
 from .formulas.columns import Columns
-from .formulas.formula import Reading, read_formula
-from .formulas.functions import is_boolean
+from .formulas.formula import Reading, read_formula, spared_columns
 from .formulas.inputs import Input, no_column
+from .formulas.operators import is_boolean
 from .formulas.tokens import Code, Translator
 from .requests import FamilyChoice, request_by_name
 from .responses import counts_of
@@ -53,6 +54,7 @@ class Specification(NamedTuple):
     link: Any
     zi: Any
     dispersion: Any
+    correlation: Any
     standardising: Standardising | None
     options: Mapping[str, Any]
     fit_options: Mapping[str, Any]
@@ -73,9 +75,13 @@ class FormulaSet:
         self.sources = {SOURCES[k]: Source((v,)) for k, v in named.items() if k in SOURCES}
         self.clusters = self._clusters(given.fit_options)
         reserved = {*by, *named.values(), *self.sources.get(Extra.CLUSTERS, Source()).columns}
+        self.correlations = _correlations(given, data)
+        layouts = {name for choice in self.correlations.values() for name in choice.variables}
         self.candidates = dict(self._read(reserved))
         used = self._variables()
         self._adopt(used)
+        used -= spared_columns(candidate.formula for candidate in self.candidates.values())
+        used |= layouts
         columns = {column for column in self.data.columns if str(column) in used}
         self.sampler = Sampler(self.data, columns, self.per_row | self.clusters, self._evaluate)
 
@@ -114,16 +120,17 @@ class FormulaSet:
 
     def _informative_sample(self, wanted: Array) -> Sample:
         """Rows with no weight or no trials are no observations, and are not counted as missing."""
+        series = wanted
         for name, values in self.per_row.items():
             if name.endswith("weights"):
                 wanted = wanted & (np.ravel(values) != 0)
                 if not wanted.any():
                     raise AicReportError(f"{name}= is 0 in every row. Check it.")
-        sample, empty = self.sampler.sample(wanted), np.zeros(len(wanted), bool)
+        sample, empty = self.sampler.sample(wanted, series), np.zeros(len(wanted), bool)
         for codes in {each.formula.response for each in self.candidates.values()}:
             if len(codes) > 1:
                 empty[sample.kept] |= ~counts_of(codes, sample.columns).any(1)
-        return self.sampler.sample(wanted & ~empty) if empty.any() else sample
+        return self.sampler.sample(wanted & ~empty, series) if empty.any() else sample
 
     def _fit_each(self, setting: Setting) -> dict[str, Any]:
         fits: dict[str, Any] = {}
@@ -138,7 +145,8 @@ class FormulaSet:
                     regressions[name] = regression_for(candidate, setting)
                     alike[candidate.likelihood].append(regressions[name])
         for group in alike.values():
-            solve_together(group)
+            if not group[0].data.restricted:  # REML's likelihood depends on the design
+                solve_together(group)
         for name, regression in regressions.items():
             with naming(name):
                 fits[name] = FittedModel(regression)
@@ -188,6 +196,7 @@ class FormulaSet:
                     or request.family is families.UNKNOWN,
                     zeros=support is COUNTS and isinstance(kinds[name], str),
                     precision=request.family is families.BETA,
+                    inflatable=request.family.takes_zero_part,
                     zero=_part("zi", zeros[name]),
                     dispersion=_part("dispersion", dispersions[name]),
                     reserved=reserved,
@@ -197,7 +206,7 @@ class FormulaSet:
                     typo = code.expression.variable
                     if typo and code.column is None and typo not in self.scope:
                         raise no_column(typo, self.data.columns)
-            yield name, Candidate(formula, request)
+            yield name, Candidate(formula, request, self.correlations.get(name))
 
     def _is_logical(self, code: Code) -> bool:
         try:
@@ -273,6 +282,23 @@ def by_model_name(option: str, value: Any, names: Mapping[str, str]) -> dict[str
             f"{option}= names {listing(others)}, but the models are {listing(names, 20)}."
         )
     return {name: value.get(name) for name in names}
+
+
+def _correlations(given: Specification, data: pd.DataFrame) -> dict[str, CorrelationChoice]:
+    """Of the models that have one."""
+    choices = by_model_name("correlation", given.correlation, given.formulas)
+    chosen = {name: choice for name, choice in choices.items() if choice is not None}
+    for name, choice in chosen.items():
+        with naming(name):
+            if not isinstance(choice, CorrelationChoice):
+                raise AicReportError(
+                    "correlation= takes what cor_ar1, cor_arma, cor_spatial or cor_phylo returns, "
+                    "as in correlation=cor_ar1(time='year', group='site')."
+                )
+            for column in choice.variables:
+                if column not in data.columns:
+                    raise no_column(column, data.columns)
+    return chosen
 
 
 def _part(option: str, formula: object) -> str | None:

@@ -70,7 +70,9 @@ def edges(small: Fit, large: Fit) -> int:
         for fit in (small, large)
     )
     dispersed = small.spec.family in large.spec.family.limits
-    return theirs - ours + dispersed + (small.spec.zeros is not large.spec.zeros)
+    correlation = large.spec.correlation
+    correlated = correlation.edges(small.spec.correlation) if correlation else 0
+    return theirs - ours + dispersed + correlated + (small.spec.zeros is not large.spec.zeros)
 
 
 def _is_special(small: Spec, large: Spec) -> bool:
@@ -86,6 +88,8 @@ def _is_special(small: Spec, large: Spec) -> bool:
         freed = replace(freed, zeros=large.zeros)
     if (small.form, large.form) == (Form.REGRESSION, Form.MIXED):
         freed = replace(freed, form=large.form)
+    if large.correlation and large.correlation.holds(small.correlation):
+        freed = replace(freed, correlation=large.correlation)
     if freed != small and set(small.variant) <= set(large.variant):
         freed = replace(freed, variant=large.variant)
     return freed == large

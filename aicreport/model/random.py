@@ -43,6 +43,17 @@ class Component(NamedTuple):
         return f"{what} ({', '.join(effect.name for effect in self.effects)} | {self.block.group})"
 
 
+WIDEST = 20.0  # a margin beyond this, on a log scale, is that of an estimate at its edge
+
+
+class Interval(NamedTuple):
+    """Its limits are NaN where the estimate is at the edge of its range."""
+
+    component: Component
+    lower: float
+    upper: float
+
+
 class RandomEffects(Protocol):
     @property
     def blocks(self) -> Sequence[RandomBlock]: ...

@@ -10,6 +10,7 @@ from .. import families
 from ..families.base import Family, Measure, Ratio, ResponseKind
 from ..kernels.links import Link
 from ..kernels.objective import Outcome
+from .correlation import Correlation
 from .notes import ModelNote
 
 
@@ -102,6 +103,8 @@ class Spec:
         A scale or negative binomial alpha that was given, not estimated.
     variant
         Whatever else must be equal for two models to be of one kind, such as a Tweedie power.
+    correlation
+        Of a Gaussian model's errors.
     """
 
     family: Family = families.UNKNOWN
@@ -115,6 +118,7 @@ class Spec:
     quantile: float | None = None
     fixed_dispersion: float | None = None
     variant: tuple[object, ...] = ()
+    correlation: Correlation | None = None
 
     @property
     def serial(self) -> bool:
@@ -145,12 +149,14 @@ class Spec:
     def linear(self) -> bool:
         """Whether it is a linear regression with an estimated variance."""
         own = self.form, self.family, self.link, self.fixed_dispersion
-        return own == (Form.REGRESSION, families.GAUSSIAN, Link.IDENTITY, None)
+        linear = own == (Form.REGRESSION, families.GAUSSIAN, Link.IDENTITY, None)
+        return linear and self.least_squares
 
     @property
     def least_squares(self) -> bool:
         """Whether its likelihood depends only on a sum of squares, with one estimated variance."""
         plain = self.form in (Form.REGRESSION, Form.CURVE, Form.LAGGED, Form.UNKNOWN)
+        plain &= self.correlation is None and self.likelihood is not Likelihood.RESTRICTED
         return plain and self.family is families.GAUSSIAN and self.fixed_dispersion is None
 
     @property

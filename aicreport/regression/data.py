@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,13 @@ from ..families.counts import Count
 from ..families.truncated import Truncated
 from ..families.zeros import Hurdle, ZeroInflated
 from ..kernels import Array, links
+from ..kernels.correlated.errors import ErrorStructure
 from ..kernels.density import Density
 from ..kernels.exponential import ExponentialFamily
 from ..kernels.links import Link, LinkFunction
 from ..kernels.mixed.structure import RandomStructure
 from ..kernels.objective import Equation
+from ..model.correlation import Correlation
 from ..model.response import Extra, Response
 from ..model.settings import Source
 from ..model.spec import Form, Likelihood, Spec, Ties, Zeros
@@ -73,6 +76,11 @@ def dispersion_submodel(family: Family, design: Design, link: Link = Link.LOG) -
     return Submodel(design, link, part=part, factor=family.dispersion.factor)
 
 
+class CorrelatedErrors(NamedTuple):
+    description: Correlation
+    structure: ErrorStructure
+
+
 @dataclass(eq=False)
 class ModelData:
     """All that defines a likelihood, whether it came from a formula or from another library.
@@ -104,6 +112,8 @@ class ModelData:
         Whether a GLM's covariance is from the observed information, and not the expected.
     detection
         Of repeated surveys, whose rows are sites. It has a row for each visit.
+    correlation
+        Of a linear model's errors.
     """
 
     response: Response
@@ -123,6 +133,7 @@ class ModelData:
     closed: bool = False
     observed_information: bool = False
     detection: Submodel | None = None
+    correlation: CorrelatedErrors | None = None
 
     @cached_property
     def submodels(self) -> Sequence[Submodel]:
@@ -135,7 +146,26 @@ class ModelData:
 
     @cached_property
     def structure(self) -> RandomStructure:
-        return structure_of(self.mean.random)
+        return structure_of(self.mean.random, self.errors.blocks if self.by_gls else None)
+
+    @property
+    def by_gls(self) -> bool:
+        """Whether it needs generalised least squares, which no plainer kernel can stand in for."""
+        plainly_mixed = bool(self.mean.random) and self.dispersion is None
+        return self.correlation is not None or (self.restricted and not plainly_mixed)
+
+    @cached_property
+    def errors(self) -> ErrorStructure:
+        if self.correlation is None:
+            return ErrorStructure(np.arange(len(self.y)))
+        return self.correlation.structure
+
+    @property
+    def clusters(self) -> Array | None:
+        """Each row's group, where groups are independent and the rows within them are not."""
+        if self.mean.random:
+            return self.structure.clusters
+        return self.errors.blocks if self.correlation and self.errors.blocks.any() else None
 
     @property
     def linear(self) -> bool:
@@ -184,7 +214,7 @@ class ModelData:
         plain = len(self.submodels) == 1 and self.truncation is None and not self.mean.random
         # That kernel has one weight for each row, which cannot be both trials and a multiplier.
         twice_weighted = self.weights is not None and Extra.TRIALS in self.response.extras
-        if not plain or twice_weighted or self.family.glm is None:
+        if not plain or twice_weighted or self.by_gls or self.family.glm is None:
             return None
         return self.family.glm(**self.given)
 
@@ -207,6 +237,7 @@ class ModelData:
             self._zeros(),
             fixed_dispersion=alpha if isinstance(alpha, float) else self.scale,
             variant=variant,
+            correlation=self.correlation.description if self.correlation else None,
         )
 
     def _form(self) -> Form:

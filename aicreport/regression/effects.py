@@ -22,6 +22,7 @@ from ..model.terms import Column, Part, Role, Term, digest
 
 MOST_CROSSED = 4_000  # effects outside the largest nested set of terms
 MOST_CELLS = 40_000_000  # of any one array
+MOST_WHITENED = 5_000_000  # cells of effects that are whitened at every step of a fit
 MOST_PARAMETERS = 300  # of the covariances
 
 
@@ -79,10 +80,19 @@ class NamedTerm:
         ]
 
 
-def structure_of(named: Sequence[NamedTerm]) -> RandomStructure:
-    """Refuses one that is too large, before any large array is made."""
-    structure = RandomStructure([each.term for each in named])
+def structure_of(named: Sequence[NamedTerm], within: Array | None = None) -> RandomStructure:
+    """Refuses one that is too large, before any large array is made.
+
+    ``within`` is each row's block of correlated errors, where a model has any.
+    """
+    structure = RandomStructure([each.term for each in named], within)
     crossed = [named[at].block.group for at in structure.crossed]
+    if within is not None and structure.n_crossed * structure.n_rows > MOST_WHITENED:
+        raise AicReportError(
+            f"the {structure.n_crossed:,} effects of {listing(crossed)} cut across the groups of "
+            f"its correlation, so each needs a column of {structure.n_rows:,} rows; the limit is "
+            f"{MOST_WHITENED:,} numbers. Give the correlation a group= that lies within them."
+        )
     if structure.n_crossed > MOST_CROSSED:
         raise AicReportError(
             f"its groupings are crossed, and {listing(crossed)} would need {structure.n_crossed:,} "

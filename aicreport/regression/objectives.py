@@ -7,6 +7,7 @@ import numpy as np
 from .. import families
 from ..kernels import Array
 from ..kernels.categorical import Multinomial, Ordered
+from ..kernels.correlated.gls import Gls, MixedGls
 from ..kernels.exponential import ExponentialFamily
 from ..kernels.glm import Glm
 from ..kernels.mixed.gaussian import GaussianMixed, design_log_det
@@ -29,9 +30,12 @@ def objective_for(model: ModelData) -> Objective:
             return Occupancy(histories, equations)
         return NMixture(histories, equations, model.family is families.NEGATIVE_BINOMIAL)
     counts = extras.get(Extra.FREQUENCIES)
+    restriction = design_log_det(model.mean.design.matrix) if model.restricted else None
+    if model.by_gls:
+        given = model.errors, model.y, model.prior_weights, equations, restriction
+        return MixedGls(*given, structure=model.structure) if model.mean.random else Gls(*given)
     if model.mean.random:
         if model.linear and model.dispersion is None:
-            restriction = design_log_det(model.mean.design.matrix) if model.restricted else None
             weights = model.prior_weights
             return GaussianMixed(model.structure, model.y, weights, equations, restriction)
         multipliers = model.weights if counts is None else counts

@@ -53,6 +53,23 @@ def random_part(objective: Objective, parameters: Array) -> Array | float:
     return applied(objective.structure.design, objective.modes(parameters)[None])[0]
 
 
+def drawn_effects(
+    objective: Objective, parameters: Array, nsim: int, generator: np.random.Generator
+) -> Array | float:
+    """What any new random effects add to each row's linear predictor: simulations by rows."""
+    if not isinstance(objective, MixedObjective):
+        return 0.0
+    scale, added = (
+        objective.scales(parameters[None])[0],
+        np.zeros((nsim, objective.structure.n_rows)),
+    )
+    for term, variances in objective.structure.split(objective.variances(parameters[None])):
+        effects = generator.standard_normal((nsim, term.n_groups, term.width))
+        effects = effects @ (scale * term.root(variances)[0].T)
+        added += np.einsum("snw,nw->sn", effects[:, term.codes], term.columns)
+    return added
+
+
 def normal_scores(below: Array, at_most: Array, generator: np.random.Generator) -> Array:
     """Randomised quantile residuals, from the ends of each row's step in its distribution."""
     from scipy.special import ndtri
@@ -116,12 +133,8 @@ class DensityObservations:
         added = np.zeros((nsim, len(self.data.y)))
         if conditional:
             added += self.random_part
-        elif isinstance(objective := self.objective, MixedObjective):
-            scale = objective.scales(self.parameters[None])[0]
-            for term, own in objective.structure.split(objective.variances(self.parameters[None])):
-                effects = generator.standard_normal((nsim, term.n_groups, term.width))
-                effects = effects @ (scale * term.root(own)[0].T)
-                added += np.einsum("snw,nw->sn", effects[:, term.codes], term.columns)
+        else:
+            added += drawn_effects(self.objective, self.parameters, nsim, generator)
         first, *others = self.arguments(added)
         if self.data.spec.categorical:  # whose chances are stacked, and so must have one shape
             others = [other + 0 * first if other.size > 1 else other for other in others]

@@ -41,8 +41,8 @@ def _same_model(fits: Sequence[Fit], first: int, second: int, comparison: Compar
         return True
     if a.k != b.k or not (a.response and b.response and a.estimates and b.estimates):
         return False
-    # Different random effects give one likelihood when their variances are zero.
-    if {*a.estimates.random} != {*b.estimates.random}:
+    # Different random effects or correlations give one likelihood when they are zero.
+    if {*a.estimates.random} != {*b.estimates.random} or a.spec.correlation != b.spec.correlation:
         return False
     if {first, second} & (comparison.unpaired | comparison.scales.keys()):
         return True

@@ -144,7 +144,7 @@ def test_family_and_zero_part_by_model_name():
         ({"fit_options": {"cov_typ": "HC3"}}, "takes no cov_typ="),
         ({"model": smf.phreg, "status": "ptl"}, "status= holds '2', '3'"),
         ({"q": 0.3}, "takes no q="),
-        ({"reml": True}, "is for formulas with random effects"),
+        ({"reml": True, "family": "gamma"}, "REML is for Gaussian"),
         ({"weights": np.arange(189) - 1}, "weights= holds '-1'"),
         ({"exposure": "ptl", "family": "poisson"}, "exposure= holds '0'"),
         ({"zi": "~ 1"}, "a Gaussian model has no zero part"),

@@ -57,6 +57,8 @@ def _endog(data: ModelData) -> pd.Series | pd.DataFrame:
 
 
 def _choice(data: ModelData) -> Choice | None:
+    if data.by_gls:
+        return None
     family, link, extras = data.family, data.mean.link, data.response.extras
     plain = data.zero is None and data.dispersion is None and data.truncation is None
     simple = plain and not data.mean.shifts and Extra.FREQUENCIES not in extras
