@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ import numpy as np
 from .. import families
 from ..adapters.innovations import innovations_of
 from ..errors import AicReportError, naming, whole
-from ..families.base import Measure, ResponseKind
+from ..families.base import Measure
 from ..kernels import Array
 from ..model.diagnostics import Diagnostic
 from ..model.fit import Fit
@@ -30,12 +31,10 @@ from .distribution import MomentTests, simulations_for, uniformity
 from .hazards import proportional_hazards
 from .positions import Columns, coordinates_of, groups_of, times_of, usual_groups
 from .remedies import Remedies
-from .residuals import ResidualModel, residual_model
+from .residuals import ResidualModel, Variance, residual_model
 from .result import LEVEL, Checks, Plotted
 
 FEWEST_DF = 3
-# Keeps these draws apart from a user's own with the same seed, which may have made the data.
-STREAM = 20_831
 
 
 @for_each_group
@@ -97,7 +96,7 @@ def check(
     alone, scores = ModelSet([name], [fit], Comparison()), {"value": np.zeros(1)}
     parent = SelectionTable(Ranking(CRITERIA["AIC"], alone, scores, labels=known | labels))
     checks = Checks(parent, [], seed, chosen_as=chosen_as)
-    generator = np.random.default_rng([seed, STREAM])
+    generator = _generator(fit, seed)
     with naming(name), np.errstate(all="ignore"):
         if fit.diagnostics is not None:
             _refuse_positions("its checks are its own", time=time, group=group, coords=coords)
@@ -127,6 +126,13 @@ def check(
             random=not continuous or model.draw is not None,
             influence=screens.influence(fit, model),
         )  # fmt: skip
+
+
+def _generator(fit: Fit, seed: int) -> np.random.Generator:
+    """Seeded by the response too. One unlucky seed would otherwise fail every sparse data set of
+    its size, and a user's own draws with that seed may have made the data."""
+    values = np.zeros(1) if fit.response is None else fit.response.values
+    return np.random.default_rng([seed, zlib.crc32(np.asarray(values, "<f4").tobytes())])
 
 
 def _chosen(models: Models) -> tuple[str, Fit, str]:
@@ -162,7 +168,7 @@ def _with_residual_tests(
         if predictors or fitted:
             test, effect = proportional_hazards(fit.observations, remedies)
             plotted, tests = plotted._replace(effect=effect), [test]
-    elif _has_two_outcomes(fit) or fit.spec.categorical:
+    elif model.variance is Variance.ONE or fit.spec.categorical:
         varying, tests = [], [uniformity(model, remedies)]
     elif model.distributions and (fit.spec.measure is not Measure.DENSITY or _has_set_scale(fit)):
         boundary = any(note.code is ModelNote.BOUNDARY for note in fit.notes)
@@ -172,22 +178,15 @@ def _with_residual_tests(
             plotted = plotted._replace(frequencies=moments.frequencies())
     else:
         varying, tests = predictors, [uniformity(model, remedies)]
-        spreads = patterns.patterns_of(model, [], True, fitted)
+        spreads = patterns.patterns_of(model, [], fitted)
         tests += [patterns.constant_spread(spread, remedies) for spread in spreads]
-    scaled = not isinstance(fit.observations, HazardObservations) and not _has_two_outcomes(fit)
-    found = list(patterns.patterns_of(model, fitted + predictors, scaled, varying))
+    found = patterns.patterns_of(model, fitted + predictors, varying)
     if found:
         tests.append(patterns.strongest(found, remedies, LEVEL))
     least = {p.covariate.name: p.pvalue for p in sorted(found, key=lambda p: -p.pvalue)}
     suspects = sorted(predictors, key=lambda covariate: least.get(covariate.name, 1.0))
     shown = [patterns.Covariate("", model.fitted)] * len(fitted) + suspects
     return replace(checks, tests=tests, plotted=plotted._replace(covariates=shown))
-
-
-def _has_two_outcomes(fit: Fit) -> bool:
-    """Then the mean settles the variance and the zeros."""
-    successes = fit.spec.family.support.observed is ResponseKind.SUCCESSES
-    return successes and fit.response is not None and np.max(fit.response.trials) == 1
 
 
 def _has_set_scale(fit: Fit) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..model.diagnostics import Diagnostic
 from ..model.fit import Fit
 from ..model.terms import Column, Term
 from .remedies import Remedies
-from .residuals import ResidualModel
+from .residuals import ResidualModel, Variance
 
 KNOTS = (0.05, 0.35, 0.65, 0.95)  # quantiles; with these a spline is stable in small samples
 NEW_DIRECTION = 1e-7  # of a column's squared length: less is already in the model
@@ -104,24 +104,30 @@ def _f_test(explained: float, df: int, variance: float, df_resid: float) -> tupl
     return float(statistic), float(fdtrc(df, df_resid, statistic))
 
 
-def mean_pattern(model: ResidualModel, covariate: Covariate, scaled: bool) -> Pattern | None:
-    """The score test for adding a spline. If ``scaled``, overdispersion is allowed for."""
+def mean_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None:
+    """The score test for adding a spline."""
     if covariate.levels is not None:
         return None
     added = basis_of(model.influence_of(spline_basis(covariate.values)))
     added -= model.basis @ (model.basis.T @ added)
     lengths, directions = np.linalg.eigh(added.T @ added)
     new = lengths > NEW_DIRECTION
-    df, df_resid = int(new.sum()), model.df - new.sum()
-    if not df or df_resid < 1:
+    added, df = added @ (directions[:, new] / np.sqrt(lengths[new])), int(new.sum())
+    if not 0 < df < model.df:
         return None
     residuals = model.with_effects(model.working)
-    explained = np.sum((residuals @ added @ directions[:, new]) ** 2 / lengths[new])
+    scores = residuals @ added
+    explained = scores @ scores
     left = residuals @ residuals - np.sum((residuals @ model.basis) ** 2) - explained
-    variance = left / (df_resid + len(residuals) - len(model))
-    if model.derandomised is not None:
-        variance = max(variance, 1.0) if scaled else 1.0
-    return Pattern(covariate, False, *_f_test(explained, df, variance if scaled else 1.0, df_resid))
+    variance = left / (len(residuals) - model.basis.shape[1] - df)
+    if model.variance is Variance.ONE:
+        variance = 1.0
+    elif model.variance is Variance.AT_LEAST_ONE:
+        variance = max(variance, 1.0)
+    elif model.variance is Variance.UNEQUAL:
+        sandwich = (added.T * residuals**2) @ added
+        variance = max(variance, explained / (scores @ np.linalg.pinv(sandwich) @ scores))
+    return Pattern(covariate, False, *_f_test(explained, df, variance, model.df - df))
 
 
 def spread_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None:
@@ -149,10 +155,11 @@ def spread_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None
 
 
 def patterns_of(
-    model: ResidualModel, covariates: Sequence[Covariate], scaled: bool, spread: Sequence[Covariate]
-) -> Iterator[Pattern]:
-    yield from filter(None, (mean_pattern(model, covariate, scaled) for covariate in covariates))
-    yield from filter(None, (spread_pattern(model, covariate) for covariate in spread))
+    model: ResidualModel, in_mean: Sequence[Covariate], in_spread: Sequence[Covariate]
+) -> list[Pattern]:
+    trends = [mean_pattern(model, covariate) for covariate in in_mean]
+    spreads = [spread_pattern(model, covariate) for covariate in in_spread]
+    return list(filter(None, trends + spreads))
 
 
 def _finding(pattern: Pattern) -> tuple[str, tuple[str, ...]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from ..kernels.least_squares import basis_of
 from ..kernels.mixed.objective import MixedObjective
 from ..model.fit import Fit, lacks
 from ..model.protocols import ResidualKind
-from ..model.response import Extra, Response, is_whole
+from ..model.response import Response, is_whole
 from ..model.terms import Role
 from ..regression.observations import (
     LEAST_TAIL,
@@ -35,6 +36,15 @@ from .effects import EffectDraw, loadings_of
 MOST_ROWS = 5_000_000  # once frequencies are written out
 TINY = 1e-200  # stands for a variance or a slope of zero, which could not be divided by
 NO_STEP = 1e-9  # a distribution function that jumps by less is taken as continuous there
+
+
+class Variance(Enum):
+    """What is known of the variance of the working residuals."""
+
+    ESTIMATED = auto()
+    AT_LEAST_ONE = auto()  # more is overdispersion, which must not be taken for a pattern
+    ONE = auto()  # of two outcomes, whose mean settles their variance and their zeros
+    UNEQUAL = auto()  # as that of martingale residuals is
 
 
 class RowDistributions(NamedTuple):
@@ -79,6 +89,7 @@ class ResidualModel:
     derandomised: Array | None = None
     distributions: RowDistributions | None = None
     draw: EffectDraw | None = None
+    variance: Variance = Variance.ESTIMATED
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -124,9 +135,11 @@ def residual_model(fit: Fit, generator: np.random.Generator) -> ResidualModel:
     if not isinstance(observations, HazardObservations):
         return model
     martingale = observations.residuals(ResidualKind.RESPONSE, generator)[rows]
-    slope = np.sqrt(np.maximum(response.extras[Extra.CENSORING][rows] - martingale, TINY))
+    martingale /= np.sqrt(np.mean(martingale**2))
     design = np.column_stack([np.ones(len(rows)), model.design])
-    return replace(model, working=martingale / slope, slope=slope, design=design)
+    return replace(
+        model, working=martingale, derandomised=martingale, design=design, variance=Variance.UNEQUAL
+    )
 
 
 def _rows_of(response: Response) -> Array:
@@ -252,6 +265,9 @@ def _of_density(
     model.distributions = RowDistributions(
         density.density, density.y, arguments, designs, mean, variance
     )
+    if data.spec.measure is not Measure.DENSITY:
+        binary = data.family.support.observed is ResponseKind.SUCCESSES and density.trials.max() == 1
+        model.variance = Variance.ONE if binary else Variance.AT_LEAST_ONE
     working = (first_column(density.y) - mean) / sd
     return replace(model, working=working, slope=slope / sd, design=design)
 
