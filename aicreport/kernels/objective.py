@@ -57,6 +57,9 @@ class Objective(Protocol):
     unit: float = 1.0  # a sizeable change in the first predictor
     separable: bool = True  # the likelihood can level off as a parameter grows without bound
     rugged: bool = False  # second peaks are to be expected, even with many rows
+    # If positive, a peak whose predictors' variances add up to less is the only one.
+    sure_variance: float = 0.0
+    zero_equation: int = 1  # which equation is the zero part, if it is `inflated`
     quadratic: bool = False  # minus a sum of squares, so one step reaches the maximum
 
     @property
@@ -66,7 +69,7 @@ class Objective(Protocol):
 
     @property
     def inflated(self) -> bool:
-        """Whether the second equation is a zero part, and a zero may or may not be an extra one."""
+        """Whether there is a zero part, and a zero may or may not be an extra one."""
         return False
 
     def centres(self) -> Array | None:

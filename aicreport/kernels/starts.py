@@ -128,6 +128,10 @@ class PeakSearch:
     def neutral(self) -> Array:
         return np.asarray(self.objective.start(), dtype=float)
 
+    @property
+    def _zero_part(self) -> slice:
+        return self.basis.spans[self.objective.zero_equation]
+
     @cached_property
     def _restarts(self) -> Sequence[Array]:
         return self.objective.restarts()
@@ -186,6 +190,8 @@ class PeakSearch:
     ) -> Array:
         if not self._restarts:
             return np.zeros(len(peaks.loglik), bool)
+        if sure := self.objective.sure_variance:
+            return ~((_standard_errors(peaks) ** 2 * frames.free).sum(1) < sure)
         suspect = peaks.bent | self.objective.rugged | self._has_rows_below(FEW_ROWS, frames)
         suspect |= self._has_weak_zero_part(peaks)
         if counts is None and self.mixed is None:
@@ -212,14 +218,15 @@ class PeakSearch:
     def _has_weak_zero_part(self, peaks: Peaks) -> Array | bool:
         if not self.objective.inflated:
             return False
-        return np.any(_standard_errors(peaks)[:, self.basis.spans[1]] > WEAK, axis=1)
+        return np.any(_standard_errors(peaks)[:, self._zero_part] > WEAK, axis=1)
 
     def _has_rows_below(self, per_parameter: int, frames: Frames) -> Array:
         return self.rows < per_parameter * frames.free.sum(1)
 
     def _starts(self, frames: Frames, wanted: Array, counts: Array | None) -> list[Start]:
         starts = [_everywhere(np.flatnonzero(wanted), point) for point in self._restarts]
-        few = self._has_rows_below(VERY_FEW_ROWS, frames) & (counts is None)
+        few = self._has_rows_below(VERY_FEW_ROWS, frames) | bool(self.objective.sure_variance)
+        few &= counts is None
         models = np.flatnonzero(wanted & (few | self.objective.rugged))
         if not starts or self.mixed or not len(models):
             return starts
@@ -257,7 +264,7 @@ class PeakSearch:
         """In how many directions each zero part with slopes is infinite; more if unconverged."""
         if not self.objective.inflated:
             return np.zeros(len(peaks.loglik), int)
-        span = self.basis.spans[1]
+        span = self._zero_part
         root = np.nan_to_num(peaks.root[:, span])
         count = (np.linalg.eigvalsh(root @ root.swapaxes(1, 2)) > RUNAWAY).sum(1)
         count *= frames.free[:, span].sum(1) > 1
@@ -288,7 +295,7 @@ class PeakSearch:
         """Masks without some of the slopes. Where those are too many, only a zero part's go."""
         slopes, in_zero_part = held & ~self.basis.intercepts, np.zeros_like(held)
         if self.objective.inflated:
-            in_zero_part[self.basis.spans[1]] = True
+            in_zero_part[self._zero_part] = True
         most = np.log2(NESTED_CELLS / self.rows / (MIXED_COST if self.mixed else 1))
         for optional in (slopes, slopes & in_zero_part):
             if (count := optional.sum()) <= max(most, 0):
