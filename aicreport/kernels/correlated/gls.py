@@ -21,12 +21,13 @@ from ..curvature import inverse_roots
 from ..mixed.ascent import Optimum, padding_of
 from ..mixed.elimination import Elimination
 from ..mixed.gaussian import EXACT, informed
+from ..mixed.moments import by_moments
 from ..mixed.objective import LEAST_INFORMATION, MixedObjective, axes_of
-from ..mixed.starts import by_moments, has_few_groups, other_starts
 from ..mixed.structure import BlockMatrix, RandomStructure, applied
 from ..mixed.surface import differenced
 from ..newton import Peaks, SelfOptimising
 from ..objective import Equation, Evaluation, Outcome, Solutions
+from ..starts import has_few_groups, other_starts
 from .errors import ErrorStructure
 from .search import Differenced, highest_peaks
 
