@@ -113,6 +113,8 @@ def check(
                 f"it leaves {max(model.df, 0)} residual degrees of freedom, and the checks need "
                 f"{FEWEST_DF}. Check a model with fewer terms."
             )
+        if not model.tied_to_rows:
+            _refuse_positions("its residuals mix species", time=time, group=group, coords=coords)
         checks = _with_residual_tests(checks, model, nsim, generator)
         if time is not None or group is not None:
             checks = _with_autocorrelation(checks, model, time, group)
@@ -168,7 +170,7 @@ def _with_residual_tests(
         if predictors or fitted:
             test, effect = proportional_hazards(fit.observations, remedies)
             plotted, tests = plotted._replace(effect=effect), [test]
-    elif model.variance is Variance.ONE or fit.spec.categorical:
+    elif model.variance is Variance.ONE or fit.spec.categorical or not model.tied_to_rows:
         varying, tests = [], [uniformity(model, remedies)]
     elif model.distributions and (fit.spec.measure is not Measure.DENSITY or _has_set_scale(fit)):
         boundary = any(note.code is ModelNote.BOUNDARY for note in fit.notes)
@@ -186,7 +188,7 @@ def _with_residual_tests(
     least = {p.covariate.name: p.pvalue for p in sorted(found, key=lambda p: -p.pvalue)}
     suspects = sorted(predictors, key=lambda covariate: least.get(covariate.name, 1.0))
     shown = [patterns.Covariate("", model.fitted)] * len(fitted) + suspects
-    return replace(checks, tests=tests, plotted=plotted._replace(covariates=shown))
+    return replace(checks, tests=tests, plotted=plotted._replace(covariates=shown if model.tied_to_rows else ()))
 
 
 def _has_set_scale(fit: Fit) -> bool:

@@ -17,6 +17,7 @@ from ..kernels.mixed.structure import is_nested
 from ..kernels.mixed.terms import slices_of
 
 SWEEPS = 12  # of Metropolis steps; they start from Laplace's approximation, which is already close
+BLOCK_CELLS = 4_000_000
 STRIDE = 1.7  # in conditional SDs; near the best for a random walk in one or two dimensions
 
 
@@ -45,16 +46,19 @@ def loadings_of(objective: MixedObjective, parameters: Array, rows: Array) -> li
 class EffectDraw:
     """``effects`` are standard normal if the model is true, and add ``design @ effects``.
 
-    ``information`` is each row's, on its linear predictor at the modes.
+    ``information`` is each row's, on its linear predictor at the modes. ``designs`` are the
+    terms' sparse matrices, where those are not simply their loadings.
     """
 
-    def __init__(self, terms: Sequence[Loadings], information: Array) -> None:
+    def __init__(
+        self, terms: Sequence[Loadings], information: Array, designs: Sequence[Any] = ()
+    ) -> None:
         from scipy import sparse
         from scipy.sparse.linalg import splu
 
         self.terms, self.information = terms, information
         self.places = slices_of([int(np.prod(term.shape)) for term in terms])
-        self.design: Any = sparse.hstack([_design(term) for term in terms], format="csr")
+        self.design: Any = sparse.hstack(designs or [_design(term) for term in terms], format="csr")
         self.effects = np.zeros(self.design.shape[1])
         precision = (self.design.T * information) @ self.design
         precision = sparse.csc_array(precision + sparse.identity(len(self.effects)))
@@ -97,6 +101,17 @@ class EffectDraw:
             effects[accepted] += steps[accepted]
             rows = accepted[term.codes]
             added, current = np.where(rows, moved, added), np.where(rows, proposed, current)
+
+
+def whitened_design(term: Loadings, blocks: Array, whiten: Callable[[Array], Array]) -> Any:
+    """Errors are correlated only within ``blocks``, so groups of whole blocks stay apart."""
+    from scipy import sparse
+
+    if is_nested(blocks, term.codes):
+        return _design(term._replace(values=whiten(term.values)))
+    design, step = _design(term).tocsc(), max(BLOCK_CELLS // len(blocks), 1)
+    parts = (design[:, first : first + step].toarray() for first in range(0, design.shape[1], step))
+    return sparse.hstack([sparse.csr_array(whiten(part)) for part in parts])
 
 
 def _design(term: Loadings) -> Any:

@@ -111,8 +111,10 @@ def groups_of(given: Columns, response: Response) -> Positions:
 
 
 def usual_groups(fit: Fit, times: Array) -> Positions:
-    """The finest grouping of the random effects in which a group has several times."""
+    """Those of correlated errors, or else the finest random ones that have several times each."""
     assert fit.response
+    if (correlation := fit.spec.correlation) and correlation.group:
+        return groups_of(list(correlation.group), fit.response)
     for block in sorted(fit.random.blocks if fit.random else (), key=lambda b: -b.n_groups):
         if all(fit.response.column(name) is not None for name in block.grouping):
             groups = groups_of(list(block.grouping), fit.response)

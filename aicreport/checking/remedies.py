@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .. import families
+from ..model.correlation import TEMPORAL
 from ..model.fit import Fit
 from ..model.spec import Form, Zeros
 from ..model.terms import Role, Term
@@ -147,6 +148,10 @@ class Remedies:
         if not self._takes_correlation:
             return _trying(f"a curve in time, such as ns({time or 'time'}, df=4)", "a lagged term")
         given = (f'{key}="{name}"' for key, name in (("time", time), ("group", group)) if name)
+        correlation = self.fit.spec.correlation
+        if correlation is not None and correlation.pattern in TEMPORAL:
+            p, q = correlation.order
+            return _trying(f"correlation=cor_arma({', '.join([f'{max(p, 1)}, {q + 1}', *given])})")
         return _trying(f"correlation=cor_ar1({', '.join(given)})", "cor_arma for longer memory")
 
     def spatial(self, coords: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -25,13 +25,14 @@ from ..model.fit import Fit, lacks
 from ..model.protocols import ResidualKind
 from ..model.response import Response, is_whole
 from ..model.terms import Role
+from ..regression.correlated import GlsObservations
 from ..regression.observations import (
     LEAST_TAIL,
     DensityObservations,
     HazardObservations,
     normal_scores,
 )
-from .effects import EffectDraw, loadings_of
+from .effects import EffectDraw, loadings_of, whitened_design
 
 MOST_ROWS = 5_000_000  # once frequencies are written out
 TINY = 1e-200  # stands for a variance or a slope of zero, which could not be divided by
@@ -78,6 +79,8 @@ class ResidualModel:
         The linear predictor, without random effects.
     derandomised
         Of a discrete response: the mean of each quantile residual over its randomisation.
+    whiten, tied_to_rows
+        What made correlated errors independent. Over a tree, it leaves no residual a row's own.
     """
 
     rows: Array
@@ -90,6 +93,8 @@ class ResidualModel:
     distributions: RowDistributions | None = None
     draw: EffectDraw | None = None
     variance: Variance = Variance.ESTIMATED
+    whiten: Callable[[Array], Array] | None = None
+    tied_to_rows: bool = True
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -100,6 +105,7 @@ class ResidualModel:
 
     def influence_of(self, columns: Array) -> Array:
         """How columns of the linear predictor would show in `with_effects`."""
+        columns = columns if self.whiten is None else self.whiten(columns)
         if self.draw is None:
             return self.slope[:, None] * columns
         absorbed = self.draw.absorbed(columns)
@@ -130,6 +136,8 @@ def residual_model(fit: Fit, generator: np.random.Generator) -> ResidualModel:
     rows = _rows_of(response)
     if isinstance(observations, DensityObservations):
         return _of_density(observations, rows, generator)
+    if isinstance(observations, GlsObservations):
+        return _of_correlated(observations, generator)
     quantile = observations.residuals(ResidualKind.QUANTILE, generator)[rows]
     model = _plain(quantile, _mean_design(fit)[rows], observations.means(False)[rows], rows)
     if not isinstance(observations, HazardObservations):
@@ -176,6 +184,21 @@ def _of_curve(curve: Curve) -> ResidualModel:
     fitted = np.broadcast_to(curve.function(curve.response.variables, curve.best), len(y))
     weights = curve.weights if curve.weights is not None and curve.weights.ndim == 1 else 1 + 0 * y
     return replace(_plain(errors, slopes / weights[:, None], fitted), slope=weights)
+
+
+def _of_correlated(observations: GlsObservations, generator: np.random.Generator) -> ResidualModel:
+    data, objective, whiten = observations.data, observations.objective, observations.whiten
+    fitted, size, draw = observations.means(False), len(data.y), None
+    errors = whiten((data.y - fitted)[:, None])[:, 0]
+    if isinstance(objective, MixedObjective):
+        terms = loadings_of(objective, observations.parameters, np.arange(size))
+        blocks = np.arange(size) if data.errors is None else data.errors.blocks
+        draw = EffectDraw(terms, np.ones(size), [whitened_design(t, blocks, whiten) for t in terms])
+        draw.draw(np.zeros(size), errors, generator)
+        errors = errors - draw.design @ draw.effects
+    tree = data.spec.correlation is not None and data.spec.correlation.phylogenetic
+    model = _plain(errors, data.mean.design.matrix, fitted)
+    return replace(model, draw=draw, whiten=whiten, tied_to_rows=not tree)
 
 
 def _of_distribution(fit: DistributionFit, generator: np.random.Generator) -> ResidualModel:

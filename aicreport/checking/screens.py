@@ -75,7 +75,7 @@ def influence(fit: Fit, model: ResidualModel) -> list[Influence]:
     """On the coefficients, after one step from the estimates, with the variances held."""
     assert fit.response
     basis, size = model.basis, len(model)
-    if fit.spec.form is Form.DISTRIBUTION or not basis.shape[1]:
+    if fit.spec.form is Form.DISTRIBUTION or not basis.shape[1] or not model.tied_to_rows:
         return []
     residuals = model.with_effects(model.working)
     residuals = residuals - basis @ (basis.T @ residuals)
