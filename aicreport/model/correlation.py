@@ -67,11 +67,15 @@ class Correlation:
     def __str__(self) -> str:
         by = f" by {' and '.join(self.columns)}" * bool(self.columns)
         within = f" within {':'.join(self.group)}" * bool(self.group)
-        step = self.unit if self.step == 1 else f"{self.step} {self.unit or 'unit'}s"
-        return (
-            f"{self.name} correlation{by}{within}"
-            + f" (a lag is {'1 ' * (self.step == 1)}{step})" * bool(step)
-        )
+        lag = f", with a lag of {self.lag}" * bool(self.lag)
+        return f"{self.name} correlation{by}{within}{lag}"
+
+    @property
+    def lag(self) -> str:
+        """Empty where it is plainly one row, or one unit of the times."""
+        if self.step == 1:
+            return f"one {self.unit}" * bool(self.unit)
+        return f"{self.step} {self.unit or 'unit'}s"
 
     @property
     def phylogenetic(self) -> bool:

@@ -171,6 +171,8 @@ class Spec:
 
     def outcome_note(self, outcome: Outcome) -> ModelNote | None:
         """The note on a model of this kind whose fit ended so."""
+        if self.surveyed and outcome in (Outcome.BOUNDARY, Outcome.PARTIAL_SEPARATION):
+            return ModelNote.SURVEY_BOUNDARY
         if outcome is Outcome.SINGULAR:
             return ModelNote.SINGULAR
         if outcome is Outcome.ROUGH:

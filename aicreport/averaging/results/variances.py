@@ -1,4 +1,4 @@
-"""The variance components of mixed models, as rows of a table of coefficients."""
+"""The variance components and correlation parameters of models, as rows of a table of coefficients."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...fitting.results import FittedModel
 from ...kernels import Array
 from ...model.labels import Labels
 from ...model.random import Component
@@ -19,13 +20,16 @@ def variance_rows(
     """Each component's key, its label, and its value in each of the first models."""
     models = table.ranking.models
     examples = models.examples(table.positions[:size])
-    if not any(fit.random for fit in examples):
+    if not any(fit.random or fit.spec.correlation for fit in examples):
         return
     rows: dict[str, tuple[Component, Array]] = {}
     for at, position in enumerate(table.positions[:size].tolist()):
         fit = models.fit(position)
         random = fit.random or (examples[0].random if models.searched else None)
-        for each in random.components(fit.solution().parameters[0]) if random else ():
+        components = random.components(fit.solution().parameters[0]) if random else ()
+        if not random and fit.spec.correlation and isinstance(fit.result, FittedModel):
+            components = fit.result.regression.dispersions(fit.solution().parameters[0])
+        for each in components:
             rows.setdefault(_key(each), (each, np.full(size, np.nan)))[1][at] = each.value
     for key, (each, values) in sorted(rows.items(), key=lambda row: row[1][0].block is None):
         yield key, _label(each, labels), values
