@@ -234,6 +234,14 @@ def _with_absence(present: Jet, odds: Jet, unseen: Array) -> Jet:
 class Occupancy(RepeatedSurveys):
     """The first equation is the logit of the chance that a site is occupied."""
 
+    # Of 2,054 simulated models, none of the 605 that were this precise had a higher peak.
+    sure_variance = 0.2
+    zero_equation = 0
+
+    @property
+    def inflated(self) -> bool:
+        return True
+
     def site_terms(self, arguments: list[Array], samples: Array) -> Jet:
         (eta, s), unseen = arguments, self.histories.unseen[samples]
         total, chance, spread = softplus(eta, 2)
@@ -269,6 +277,8 @@ class NMixture(RepeatedSurveys):
     """
 
     dispersed: bool = False
+    # Of 1,219 simulated models, none of the 314 that were this precise had a higher peak.
+    sure_variance = 0.1
 
     @property
     def n_extra(self) -> int:

@@ -76,10 +76,11 @@ class ParametricBootstrap:
             "Look for a missing covariate of either part. If the misfit remains, pass "
             f"c_hat=c_hat(fit) to aictab or dredge; here ĉ is {test.c_hat:.2f}."
         )
+        detail = f"χ² = {test.statistic:,.2f}, ĉ = {test.c_hat:.2f}"
         return [
             Diagnostic(
                 "goodness_of_fit", "Goodness of fit", "χ²", test.statistic, test.pvalue,
-                "lack of fit", remedy, test.method, test.citation,
+                "lack of fit", remedy, test.method, test.citation, detail=detail,
             )
         ]  # fmt: skip
 

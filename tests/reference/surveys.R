@@ -86,9 +86,16 @@ out <- list(versions = list(R = R.version.string, unmarked = format(packageVersi
 crossbills <- transform(crossbills, elevation = elevation / 1000, forest = forest / 100,
                         day1 = day1 / 100, day2 = day2 / 100, day3 = day3 / 100)
 birds <- frame(unmarkedFrameOccu, crossbills, "seen", c("elevation", "forest"), "day")
+# The last model has two peaks, and unmarked's default start leads to the lower.
+highest <- function(f) {
+  first <- do.call(occu, list(f, quote(birds), control = tight))
+  set.seed(1)
+  others <- replicate(10, do.call(occu, list(f, quote(birds), control = tight,
+                                             starts = rnorm(length(coef(first)), sd = 2))))
+  Reduce(function(a, b) if (b@negLogLike < a@negLogLike - 1e-4) b else a, others, first)
+}
 fits <- each(c("~ 1 ~ 1", "~ day ~ forest", "~ day ~ elevation + I(elevation^2) + forest",
-               "~ day + forest ~ elevation * forest"),
-             function(f) do.call(occu, list(f, quote(birds), control = tight)))
+               "~ day + forest ~ elevation * forest"), highest)
 new <- data.frame(elevation = c(0.5, 1.5), forest = c(0.2, 0.6), day = c(0.3, 0.8))
 out$crossbill <- recorded(fits, new)
 out$crossbill$search <- searched(c("day", "forest"), c("elevation", "forest"),
@@ -107,12 +114,12 @@ new <- data.frame(elev = c(-1, 1), length = 0, forest = c(0.5, -1), ivel = c(0, 
 for (mixture in c("ZIP", "NB", "P")) {
   fits <- each(c("~ 1 ~ 1", "~ date ~ elev + offset(length)",
                  "~ ivel + date + I(date^2) ~ length + elev + forest"),
-               function(f) do.call(pcount, list(f, quote(ducks), K = 200, mixture = mixture,
+               function(f) do.call(pcount, list(f, quote(ducks), K = 60, mixture = mixture,
                                                 control = tight)))
   out[[paste0("mallard_", mixture)]] <- recorded(fits, new)
 }
 global <- pcount(~ date ~ elev + forest, ducks, K = 40, control = tight)
 out$mallard_P$search <- searched("date", c("elev", "forest"),
-                                 function(f) pcount(f, ducks, K = 200, control = tight))
+                                 function(f) pcount(f, ducks, K = 60, control = tight))
 out$mallard_P$test <- bootstrapped(global, counts, 150)
 write_json(out, "surveys.json", auto_unbox = TRUE, digits = 10, pretty = TRUE)
