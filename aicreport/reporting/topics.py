@@ -23,6 +23,7 @@ def _silent(result: Result) -> Iterable[Statement]:
 # By topic: what the methods add to those of its ranking, and the findings.
 TOPICS: dict[str, tuple[Speaker, Speaker]] = {
     "selection": (_silent, ranking.of_selection),
+    "model": (_silent, _silent),
     "coefficients": (averages.of_coefficients, coefficients.of_coefficients),
     "predictions": (averages.of_predictions, predictions.of_predictions),
     "effect": (averages.of_predictions, predictions.of_predictions),
