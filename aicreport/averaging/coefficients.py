@@ -18,8 +18,8 @@ from ..selection.grouped import for_each_group
 from ..selection.rank import as_table
 from ..selection.table import SelectionTable
 from .forms import beside_functions, in_other_forms
-from .interactions import Mix, main_effects
-from .moments import Intervals, average, in_set_order
+from .interactions import Mix, main_effects, margins
+from .moments import DEFAULT_INTERVAL, Intervals, average, in_set_order
 from .ratios import ratio_of
 from .results.coefficients import AveragedCoefficients
 from .standardising import scaling_of
@@ -33,10 +33,10 @@ def modavg(
     parm: str | Iterable[str] | None = None,
     *,
     level: float = 0.95,
-    interval: str = "wald",
+    interval: str = DEFAULT_INTERVAL,
     exponentiate: bool = False,
     standardise: str | None = None,
-    interactions: str = "mean",
+    interactions: str = "raw",
 ) -> AveragedCoefficients:
     """Average each coefficient over the models containing it: the conditional average.
 
@@ -50,15 +50,16 @@ def modavg(
         Coefficients, or whole terms. By default, all.
     level : float, default 0.95
         The confidence level.
-    interval : {"wald", "mata"}, default "wald"
-        Normal intervals from the unconditional SE, or model-averaged tail areas.
+    interval : {"mata", "wald"}, default "mata"
+        Model-averaged tail areas, on each model's own degrees of freedom; or normal intervals
+        from the unconditional SE, which are R's and are too narrow in small samples.
     exponentiate : bool, default False
         Give odds, rate or hazard ratios. The SE stays on the log scale.
     standardise : {"sd", "partial_sd"}, optional
         Scale each model's coefficients first, as MuMIn does.
-    interactions : {"mean", "raw"}, default "mean"
-        For a term that is part of an interaction in only some models: average its effect at the
-        sample means of what it interacts with, or its coefficients as they are, as MuMIn does.
+    interactions : {"raw", "mean"}, default "raw"
+        Average the coefficients as they were fitted, as MuMIn does; or as they would be with every
+        predictor centred, so that a main effect is at the means of what it interacts with.
 
     Returns
     -------
@@ -76,7 +77,7 @@ def modavg(
     >>> ar.modavg(fits, "x2").to_frame().round(2)
                  estimate    se  lower  upper
     coefficient
-    x2               0.66  0.05   0.57   0.75
+    x2               0.66  0.05   0.56   0.76
     """
     intervals = Intervals.of(level, interval)
     return _coefficients(
@@ -90,12 +91,15 @@ def modavg_shrink(
     parm: str | Iterable[str] | None = None,
     *,
     level: float = 0.95,
-    interval: str = "wald",
+    interval: str = DEFAULT_INTERVAL,
     exponentiate: bool = False,
     standardise: str | None = None,
-    interactions: str = "mean",
+    interactions: str = "raw",
 ) -> AveragedCoefficients:
     """Average each coefficient over all models, as zero where it is absent: the full average.
+
+    The default interval is the conditional average's, extended to zero where the models without
+    the term hold more than a tail's share of the weight.
 
     Parameters
     ----------
@@ -113,7 +117,7 @@ def modavg_shrink(
     >>> ar.modavg_shrink(fits, "x2").to_frame().round(2)
                  estimate    se  lower  upper
     coefficient
-    x2               0.56  0.25   0.07   1.04
+    x2               0.56  0.25   0.00   0.76
     """
     intervals = Intervals.of(level, interval)
     return _coefficients(
@@ -136,13 +140,13 @@ def _coefficients(
     holdings = models.holdings(at)
     every, ambiguous = holdings.columns, models.ambiguities(at)
     wanted = [s for s in chosen_columns(every, parm) if not (standardise and every[s].is_intercept)]
-    effects = main_effects(holdings, models.examples(at)[0].response, ambiguous)
+    effects = {} if raw else main_effects(holdings, models.examples(at)[0].response, ambiguous)
     reasons = {s: ambiguous[every[s].key] for s in wanted if every[s].key in ambiguous}
-    reasons = _other_reasons(table, holdings, weight_deltas, full, {} if raw else effects) | reasons
+    reasons = _other_reasons(table, holdings, weight_deltas, full, effects) | reasons
     _require_averageable(table, holdings, at, wanted, reasons, parm is not None)
 
     slots = [slot for slot in wanted if slot not in reasons]
-    shifted = {} if raw else {slot: shares for slot in slots if (shares := effects.get(slot))}
+    shifted = {slot: shares for slot in slots if (shares := effects.get(slot))}
     needed, mix = _mixing(slots, shifted)
     columns, held = [every[slot] for slot in slots], holdings.held[:, slots]
     scaling = scaling_of(table, columns, standardise) if standardise else None
@@ -150,15 +154,13 @@ def _coefficients(
         at, [every[s] for s in needed], standardise == "partial_sd", mix
     )
     blocks = map(scaling.applied, blocks) if scaling else blocks
-    values = average(
-        blocks, weight_deltas, None if full else held, table.ranking.inflation, intervals
-    )
+    values = average(blocks, weight_deltas, held, table.ranking.inflation, intervals, full=full)
     known = np.isfinite(values.estimate) & np.isfinite(values.se)
     reasons |= dict.fromkeys(np.array(slots)[~known].tolist(), Reason.UNIDENTIFIED.value)
     _require_averageable(table, holdings, at, wanted, reasons, parm is not None)
 
     slots = [slot for slot in slots if slot not in reasons]
-    weights = weights_of(weight_deltas)
+    weights, partners = weights_of(weight_deltas), margins(every)
     return AveragedCoefficients(
         parent=table,
         values=values.take(known).exponentiated() if exponentiate else values.take(known),
@@ -168,7 +170,7 @@ def _coefficients(
         n_models=np.count_nonzero(held, axis=0)[known],
         weight=np.minimum([weights @ column for column in held.T], 1)[known],
         left_out={every[slot]: reasons[slot] for slot in wanted if slot in reasons},
-        conditional=[every[slot] for slot in slots if slot in effects],
+        conditional=[every[slot] for slot in slots if every[slot].term in partners],
         at_means=not raw,
         beside_functions=beside_functions(holdings, slots),
         scaling=scaling,

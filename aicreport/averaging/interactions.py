@@ -1,48 +1,48 @@
-"""Main effects beside interactions that only some models have."""
+"""Main effects beside interactions: where they apply, and their values with centred predictors."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Sequence
 
 import numpy as np
 
 from ..kernels import Array
 from ..model.response import Response
-from ..model.terms import Column, Term
+from ..model.terms import Column, Factor, Term
 from ..selection.blocks import Holdings
 
-# By slot, what each interaction's coefficient adds to a main effect at the means.
+# By slot, what each higher coefficient adds to a main effect or an intercept at the means.
 Mix = dict[int, float]
 
 
 def main_effects(
     holdings: Holdings, response: Response | None, ambiguous: Container[Hashable]
 ) -> dict[int, Mix | None]:
-    """For each coefficient whose meaning depends on the model; None if the means are not known."""
-    conditional = {term.key for term in _conditional_terms(holdings)}
-    if not conditional:
-        return {}
-    means = _column_means(holdings.columns, response)
+    """For each coefficient that centring would change; None if the means are not known."""
+    columns, means = holdings.columns, _column_means(holdings.columns, response)
     return {
-        slot: _at_means(column, holdings.columns, means, ambiguous)
-        for slot, column in enumerate(holdings.columns)
-        if column.term.key in conditional
+        slot: _at_means(column, columns, means, ambiguous)
+        for slot, column in enumerate(columns)
+        if any(column.term.is_margin_of(other.term) for other in columns)
     }
 
 
-def _conditional_terms(holdings: Holdings) -> list[Term]:
-    """The terms that have some interaction beside them in only some of their models."""
-    if all(len(column.term.factors) < 2 for column in holdings.columns):
-        return []
-    terms, held = holdings.terms()
-    found = []
-    for at, term in enumerate(terms):
-        higher = [other for other, each in enumerate(terms) if term.is_margin_of(each)]
-        beside = held[:, higher][held[:, at]]
-        if (beside.any(0) & ~beside.all(0)).any():
-            found.append(term)
-    return found
+def margins(columns: Sequence[Column]) -> dict[Term, list[Factor]]:
+    """Each term that is part of an interaction, with what it interacts with."""
+    terms = dict.fromkeys(column.term for column in columns if column.term.factors)
+    interactions = [term for term in terms if len(term.factors) > 1]
+    partners = {
+        term: {
+            factor.key: factor
+            for other in interactions
+            if term.is_margin_of(other)
+            for factor in other.factors
+            if factor.key not in term.members
+        }
+        for term in terms
+    }
+    return {term: list(factors.values()) for term, factors in partners.items() if factors}
 
 
 def _column_means(columns: list[Column], response: Response | None) -> dict[str, float]:

@@ -10,18 +10,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..errors import AicReportError, choose, proportion
+from ..errors import choose, proportion
 from ..kernels import Array
+from ..kernels.tail_areas import Mixtures, mixture_limits
+from ..model.pivots import INTERVALS, Pivot
 from ..selection.blocks import Block
 from ..selection.table import SelectionTable
 
-INTERVALS = ("wald", "mata")
+DEFAULT_INTERVAL = INTERVALS[0]
 UNBOUNDED = (-math.inf, math.inf)
-MOST_TAIL_AREAS = 5_000_000
-NEGLIGIBLE = 1e-12  # a relative weight that cannot move a tail area
-NORMAL_DF = 1e12  # SciPy's t functions want a finite df
+NEGLIGIBLE = 1e-8  # a share of the weight that cannot move a tail area
+# Beyond this many models, the light ones are sampled for the tail areas. The sample grows with the
+# search, and stays a small part of its cost.
+EXACT_MODELS, SAMPLED_SHARE = 1024, 1 / 32
+REMOTE = 600.0  # a delta beyond which weights are too near underflow to be shared
+FIXED = 1e-7  # an SE below this share of the other models' is the rounding of an exact zero
 TINY, EPSILON = np.finfo(float).tiny, np.finfo(float).eps
-ROOT_MARGIN, ROOT_ZERO = 1e-6, 1e-9  # of the bracket: to widen it by, and to call a root zero
 
 
 class Intervals(NamedTuple):
@@ -39,92 +43,17 @@ class Averages(NamedTuple):
     lower: Array
     upper: Array
     index: pd.Index | None = None  # type: ignore[assignment]
+    pivot: Pivot | None = None  # what the intervals rest on, where there is only one model
 
     def take(self, which: Array) -> Averages:
-        return Averages(self.estimate[which], self.se[which], self.lower[which], self.upper[which])
+        parts = self.estimate[which], self.se[which], self.lower[which], self.upper[which]
+        return Averages(*parts, pivot=self.pivot and self.pivot.take(which))
 
     def exponentiated(self) -> Averages:
-        """The SE stays on the log scale."""
+        """The SE and the pivot stay on the log scale."""
         with np.errstate(over="ignore"):
             estimate, lower, upper = np.exp([self.estimate, self.lower, self.upper])
         return self._replace(estimate=estimate, lower=lower, upper=upper)
-
-
-def in_set_order(table: SelectionTable, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
-    """Positions and deltas in the order of the set, in which a search's models are cheapest."""
-    positions = table.positions[rows]
-    order = np.argsort(positions)
-    return positions[order], table.weight_deltas[rows][order]
-
-
-def average(
-    blocks: Iterable[Block],
-    delta: Array,
-    held: Array | None,
-    c_hat: float,
-    intervals: Intervals,
-    bounds: tuple[float, float] = UNBOUNDED,
-) -> Averages:
-    """Average each quantity over the models, or only over those that ``held`` marks for it.
-
-    The unconditional variance is the revised one of Burnham and Anderson (2004): the weighted
-    mean of each model's variance plus its squared distance from the average.
-    """
-    # Weights are taken relative to the best model of each quantity, so they cannot all underflow.
-    best = delta.min() if held is None else np.array([delta[column].min() for column in held.T])
-    moments, tails, done, index = Moments(*np.zeros((3, 1))), [], 0, None
-    with np.errstate(all="ignore"):
-        for block in blocks:
-            rows, index = slice(done, done := done + len(block.estimate)), block.labels
-            weights = np.exp(np.minimum(best - delta[rows, None], 0) / 2)
-            if held is not None:
-                weights = weights * held[rows]
-            weights, variance = (
-                np.broadcast_to(weights, block.estimate.shape),
-                block.variance_under(c_hat),
-            )
-            moments = moments.merged(weights, block.estimate, variance)
-            if intervals.method == "mata":
-                matter = weights.max(1) > NEGLIGIBLE
-                tails.append(
-                    [part[matter] for part in (block.estimate, variance, weights, block.df)]
-                )
-                _require_few(sum(part[0].size for part in tails))
-        scale, se = RangeScale(*bounds), np.sqrt(moments.spread / moments.total)
-        areas = (1 - intervals.level) / 2, (1 + intervals.level) / 2
-        if tails:
-            estimate, variance, weights, df = map(np.concatenate, zip(*tails, strict=True))
-            centres, errors = scale.forward(estimate, np.sqrt(variance))
-            limits = [_tail_quantile(centres, errors, weights, df, area) for area in areas]
-        else:
-            centre, error = scale.forward(moments.mean, se)
-            limits = [centre + NormalDist().inv_cdf(area) * error for area in areas]
-        return Averages(moments.mean, se, scale.back(limits[0]), scale.back(limits[1]), index)
-
-
-class Moments(NamedTuple):
-    """Sums over the models so far."""
-
-    total: Array
-    mean: Array
-    spread: Array
-
-    def merged(self, weights: Array, estimate: Array, variance: Array) -> Moments:
-        weight = weights.sum(0)
-        total = self.total + weight
-        centre = np.einsum("mq,mq->q", weights, estimate) / np.where(weight > 0, weight, 1)
-        share, gap = weight / np.where(total > 0, total, 1), centre - self.mean
-        within = np.einsum("mq,mq->q", weights, variance + (estimate - centre) ** 2)
-        spread = self.spread + within + self.total * share * gap**2
-        return Moments(total, self.mean + share * gap, spread)
-
-
-def _require_few(estimates: int) -> None:
-    if estimates > MOST_TAIL_AREAS:
-        raise AicReportError(
-            f"Tail-area intervals are limited to {MOST_TAIL_AREAS:,} model estimates. "
-            "Average a sub-table, such as table.subset(cum_weight=0.99), or fewer rows."
-        )
 
 
 class RangeScale(NamedTuple):
@@ -148,32 +77,135 @@ class RangeScale(NamedTuple):
         return np.exp(value) if self.high == math.inf else 1 / (1 + np.exp(-value))
 
 
-def _tail_quantile(centres: Array, errors: Array, weights: Array, df: Array, area: float) -> Array:
-    """The value with this model-averaged area below it (Turek and Fletcher 2012)."""
-    from scipy.optimize.elementwise import find_root
-    from scipy.special import ndtr, stdtr, stdtrit
+def in_set_order(table: SelectionTable, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
+    """Positions and deltas in the order of the set, in which a search's models are cheapest."""
+    positions = table.positions[rows]
+    order = np.argsort(positions)
+    return positions[order], table.weight_deltas[rows][order]
 
-    weights, df = weights / weights.sum(0), df[:, None]
-    normal = np.isinf(df).all()
-    df = np.minimum(df, NORMAL_DF)
 
-    def excess(value: Array, column: Array) -> Array:
-        gap = value - centres[:, column]
-        # A model that lacks a coefficient puts all of its area at zero.
-        score = np.where(errors[:, column] > 0, gap / errors[:, column], np.sign(gap) * 1e30)
-        areas = ndtr(score) if normal else stdtr(df, score)
-        return np.einsum("mq,mq->q", weights[:, column], areas) - area
+def average(
+    blocks: Iterable[Block],
+    delta: Array,
+    held: Array | None,
+    c_hat: float,
+    intervals: Intervals,
+    bounds: tuple[float, float] = UNBOUNDED,
+    *,
+    full: bool = False,
+) -> Averages:
+    """Average each quantity over the models that ``held`` marks for it; if ``full``, over all.
 
-    own = np.where(weights > 0, centres + stdtrit(df, area) * errors, np.nan)
-    low, high = np.fmin.reduce(own), np.fmax.reduce(own)  # the answer lies among the models' own
-    margin = ROOT_MARGIN * (high - low) + ROOT_ZERO * np.abs(high)
-    columns = np.arange(centres.shape[1])
-    root = find_root(
-        excess,
-        (low - margin, high + margin),
-        args=(columns,),
-        tolerances={"xrtol": NEGLIGIBLE},
-        maxiter=80,
-    ).x
-    root = np.where(np.abs(root) < ROOT_ZERO * (high - low), 0.0, root)
-    return np.where(low == high, low, root)
+    The unconditional variance is the revised one of Burnham and Anderson (2004): the weighted
+    mean of each model's variance plus its squared distance from the average.
+    """
+    scale = RangeScale(*bounds)
+    by_tails, conditional = intervals.method == "mata", held is not None and not full
+    # Weights are taken relative to the best model of each quantity, so they cannot all underflow.
+    best = np.array([delta.min()])
+    if held is not None and (conditional or by_tails):
+        best = np.array([delta[column].min() for column in held.T])
+    reference = best if conditional else delta.min()
+    moments, pivots, done, index = Moments(*np.zeros((3, 1))), [], 0, None
+    with np.errstate(all="ignore"):
+        sample = Sample.of(delta, held, best) if by_tails else None
+        for block in blocks:
+            rows, index = slice(done, done := done + len(block.estimate)), block.labels
+            weights = np.exp(np.minimum(reference - delta[rows, None], 0) / 2)
+            if held is not None and conditional:
+                weights = weights * held[rows]
+            weights = np.broadcast_to(weights, block.estimate.shape)
+            moments = moments.merged(weights, block.estimate, block.variance_under(c_hat))
+            if sample and len(chosen := sample.among(rows)):
+                pivots.append(block.pivot(chosen, c_hat))
+        mean, se = moments.mean, np.sqrt(moments.spread / moments.total)
+        if sample:
+            pivot = Pivot(*map(np.concatenate, zip(*pivots, strict=True)))
+            limits = _tail_limits(pivot, sample, scale, (1 - intervals.level) / 2, full)
+        else:
+            pivot = Pivot(mean[None], se[None], np.full((1, len(mean)), np.inf))
+            centre, error = scale.forward(mean, se)
+            z = NormalDist().inv_cdf((1 + intervals.level) / 2)
+            limits = centre + np.outer([-z, z], error)
+        lower, upper = np.where(np.isnan(mean + se), np.nan, scale.back(limits))
+        only = pivot.take(0) if len(delta) == 1 else None
+        return Averages(mean, se, lower, upper, index, only)
+
+
+class Moments(NamedTuple):
+    """Sums over the models so far."""
+
+    total: Array
+    mean: Array
+    spread: Array
+
+    def merged(self, weights: Array, estimate: Array, variance: Array) -> Moments:
+        weight = weights.sum(0)
+        total = self.total + weight
+        centre = np.einsum("mq,mq->q", weights, estimate) / np.where(weight > 0, weight, 1)
+        share, gap = weight / np.where(total > 0, total, 1), centre - self.mean
+        within = np.einsum("mq,mq->q", weights, variance + (estimate - centre) ** 2)
+        spread = self.spread + within + self.total * share * gap**2
+        return Moments(total, self.mean + share * gap, spread)
+
+
+class Sample(NamedTuple):
+    """The models whose tail areas are worked out."""
+
+    rows: Array
+    weights: Array  # for each quantity, or one column for all; 0 in a model that lacks it
+    absent: Array  # each quantity's share of all the weight that is in models that lack it
+
+    @classmethod
+    def of(cls, delta: Array, held: Array | None, best: Array) -> Sample:
+        """Every model that matters; or, of very many, the heavy and a systematic sample."""
+        held = np.ones((len(delta), 1), bool) if held is None else held
+        least = delta.min()
+        usual, importance, absent = np.exp((least - delta) / 2), np.zeros(len(delta)), []
+        whole = usual.sum()
+        for column, nearest in zip(held.T, best, strict=True):
+            near = nearest - least < REMOTE
+            weights = column * (usual if near else np.exp(np.minimum(nearest - delta, 0) / 2))
+            total = weights.sum()
+            absent.append(1 - total / whole if near else 1.0)
+            if total > 0:
+                importance += weights / total
+        rows = np.flatnonzero((importance > NEGLIGIBLE) | (delta == least))
+        chance, size = np.ones(len(rows)), max(EXACT_MODELS, SAMPLED_SHARE * len(delta))
+        if len(rows) > size:
+            chance = np.minimum(importance[rows] * size / len(best), 1)
+            drawn = np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0) > 0
+            rows, chance = rows[drawn], chance[drawn]
+        weights = np.exp(np.minimum(best - delta[rows, None], 0) / 2) * held[rows] / chance[:, None]
+        return cls(rows, weights, np.array(absent))
+
+    def among(self, block: slice) -> Array:
+        first, end = np.searchsorted(self.rows, [block.start, block.stop])
+        return self.rows[first:end] - block.start
+
+
+def _tail_limits(pivot: Pivot, sample: Sample, scale: RangeScale, tail: float, full: bool) -> Array:
+    """Tail-area limits (Turek and Fletcher 2012), over the models that estimate each quantity.
+
+    The others fix it, usually at zero. Where they hold more than a tail's share of the weight,
+    the interval is extended to their value.
+    """
+    centre, se = scale.forward(pivot.centre, pivot.se)
+    weights = np.nan_to_num(sample.weights / sample.weights.sum(0)) * np.ones(centre.shape)
+    se = np.where(weights > 0, np.abs(se), 0)
+    estimated = se > FIXED * se.max(0)
+    fixing = np.where(estimated, 0, weights)
+    fixed_share = fixing.sum(0)
+    fixed = np.einsum("mq,mq->q", fixing, np.where(fixing > 0, centre, 0)) / fixed_share
+    limits = np.tile(fixed, (2, 1))
+
+    weights = weights - fixing
+    cells = (weights > NEGLIGIBLE * weights.sum(0)).T
+    sizes = cells.sum(1)
+    if sizes.any():
+        parts = [part.T[cells] for part in (weights / weights.sum(0), centre, se, pivot.df)]
+        limits[:, sizes > 0] = mixture_limits(Mixtures._make([*parts, sizes[sizes > 0]]), tail)
+    reached = np.where(fixed_share > tail, fixed, np.nan)
+    if full:
+        reached = np.where(sample.absent > tail, 0.0, reached)
+    return np.array([np.fmin(limits[0], reached), np.fmax(limits[1], reached)])

@@ -25,9 +25,7 @@ class Scaling(NamedTuple):
         factors = self.factors
         if self.partial and block.vif is not None:
             factors = factors / np.sqrt(block.vif[:, : len(factors)])
-        return block._replace(
-            estimate=block.estimate * factors, variance=block.variance * factors**2
-        )
+        return block.scaled(factors)
 
 
 def scaling_of(table: SelectionTable, columns: Sequence[Column], method: str) -> Scaling:

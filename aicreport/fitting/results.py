@@ -30,12 +30,13 @@ from ..kernels.sums import arguments_of
 from ..model.estimates import Estimates
 from ..model.fit import Fit, Fitted, require_ranked
 from ..model.notes import ModelNote
+from ..model.pivots import INTERVALS, DfMethod, Pivot
 from ..model.protocols import NewData, Observations, ResidualKind, Shift
-from ..model.random import Component
+from ..model.random import Component, Interval
 from ..model.spec import Zeros
 from ..model.terms import Role
 from ..progress import progress_bar
-from ..regression.components import Interval, component_intervals
+from ..regression.components import component_intervals
 from ..regression.observations import random_part
 from ..regression.regression import Regression
 from ..tables import as_pandas
@@ -60,7 +61,8 @@ class FittedModel(Fitted):
         The coefficients, with their standard errors, test statistics and p-values. Those of a zero
         part start with ``inflate_``, and those of the dispersion with ``dispersion_``. One that the
         data do not identify is NaN. Without random effects they are laid out as statsmodels'
-        are, with any ``alpha``, ``precision`` or thresholds.
+        are, with any ``alpha``, ``precision`` or thresholds. A linear mixed model's tests are
+        those of its REML fit, as in lmerTest; other mixed models' are between-within t tests.
     llf, aic, bic, nobs, df_modelwc : float
         The last is K.
     fittedvalues, resid : Series
@@ -204,21 +206,39 @@ class FittedModel(Fitted):
 
     @property
     def tvalues(self) -> pd.Series:
-        return self.params / self.bse
+        return self._shaped(pd.Series(self._pivot().statistic, self._se.index))
 
     @property
     def pvalues(self) -> pd.Series:
-        from scipy.special import stdtr
+        return self._shaped(pd.Series(self._pivot().pvalue, self._se.index))
 
-        return 2 * stdtr(self._estimates.df, -self.tvalues.abs())
+    def _df_method(self, interval: str) -> DfMethod:
+        """Without groups or clusters, a model's own tests are those that R prints."""
+        estimates = self._estimates
+        corrected = choose("interval", interval, INTERVALS) != "wald" and estimates.small_sample
+        if corrected and (self.regression.effects or corrected.method is DfMethod.CLUSTERS):
+            return corrected.method
+        return DfMethod.RESIDUAL if math.isfinite(estimates.df) else DfMethod.NORMAL
 
-    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """Intervals for `params`: the lower limits in column 0, and the upper in column 1."""
-        from scipy.special import ndtri, stdtrit
+    def _pivot(self, interval: str = INTERVALS[0]) -> Pivot:
+        """Of each of `params`."""
+        estimates, values, se = self._estimates, self._listed[0].to_numpy(), self._se.to_numpy()
+        if self._df_method(interval) in (DfMethod.RESIDUAL, DfMethod.NORMAL):
+            return Pivot(values, se, np.full(len(se), estimates.df))
+        assert estimates.small_sample
+        gradient = np.eye(len(se), len(estimates.parameters))[None]
+        correction = estimates.small_sample.correction(self.maximum.solution(), gradient)
+        pivot = correction.pivot(values).take(0)
+        # Only a mixed model's errors are corrected, and its parameters are listed as they are.
+        return pivot if self.regression.effects else pivot._replace(se=se)
 
-        chance, df = 1 - proportion("alpha", alpha) / 2, self._estimates.df
-        margin = (stdtrit(df, chance) if math.isfinite(df) else ndtri(chance)) * self._se
-        return pd.DataFrame({0: self._listed[0] - margin, 1: self._listed[0] + margin})
+    def conf_int(self, alpha: float = 0.05, *, interval: str = INTERVALS[0]) -> pd.DataFrame:
+        """Intervals for `params`: the lower limits in column 0, and the upper in column 1.
+
+        Those of a mixed model allow for its few groups, unless ``interval="wald"``.
+        """
+        limits = self._pivot(interval).limits(1 - proportion("alpha", alpha))
+        return pd.DataFrame(dict(enumerate(limits)), self._se.index)
 
     def cov_params(self, *arguments: Any, **options: Any) -> pd.DataFrame:
         """The covariance matrix of `params`. Any arguments are statsmodels'."""
@@ -297,7 +317,7 @@ class FittedModel(Fitted):
         return self.maximum.observations
 
     def _by_row(self, values: Array, index: pd.Index | None = None) -> Any:
-        response = self.regression.response
+        response = self.regression.response.observed
         index = response.rows if index is None else index
         if values.ndim > 1:
             return pd.DataFrame(values, index, list(response.categories))
@@ -366,7 +386,7 @@ class FittedModel(Fitted):
         >>> fit.simulate(3, seed=1).shape
         (599, 3)
         """
-        response = self.regression.response
+        response = self.regression.response.observed
         nsim = whole("nsim", nsim, 1, MOST_DRAWS // len(response.values))
         generator = np.random.default_rng(None if seed is None else whole("seed", seed, 0))
         with np.errstate(all="ignore"):
@@ -494,12 +514,16 @@ class FittedModel(Fitted):
 
     # Display
 
-    def summary(self, alpha: float = 0.05) -> Summary:
-        """Get the coefficients and the variance components, as a table that has every format."""
-        limits = self.conf_int(alpha)
-        listed = {"estimate": self.params, "se": self.bse, "z": self.tvalues, "p": self.pvalues}
-        rows = pd.DataFrame({k: np.ravel(v, order="F") for k, v in listed.items()}, limits.index)
-        rows = rows.assign(lower=limits[0], upper=limits[1])[~rows.index.duplicated()]
+    def summary(self, alpha: float = 0.05, *, interval: str = INTERVALS[0]) -> Summary:
+        """Get the coefficients and the variance components, as a table that has every format.
+
+        ``interval="wald"`` gives a mixed model the normal tests and intervals of lme4 and glmmTMB.
+        """
+        pivot = self._pivot(interval)
+        lower, upper = pivot.limits(1 - proportion("alpha", alpha))
+        rows = pd.DataFrame({"estimate": self._listed[0], "se": self._se}).assign(
+            df=pivot.df, z=pivot.statistic, p=pivot.pvalue, lower=lower, upper=upper
+        )[~self._se.index.duplicated()]
         cuts = self.thresholds.add_prefix("Threshold ").to_frame("estimate")
         return Summary(
             self.maximum,
@@ -507,6 +531,7 @@ class FittedModel(Fitted):
             rows.loc[[column.name for column in self._estimates.columns]],
             [cuts, self.variance_components(1 - alpha)],
             alpha,
+            self._df_method(interval),
             self.to_statsmodels,
         )
 

@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from ..model.edges import edges_of, is_boundary
 from ..model.fit import Fit
+from ..model.pivots import DfMethod
 from ..model.random import RandomBlock
 from ..model.spec import Likelihood
 from ..regression.data import ModelData
 from ..render.cells import decimals, write_number
 from ..render.result import Result
 from ..render.table import Heading, Table, field_of
+from ..render.words import sentence
 
 METHODS = {
     Likelihood.FULL: "maximum likelihood",
     Likelihood.RESTRICTED: "restricted maximum likelihood",
     Likelihood.PARTIAL: "maximum partial likelihood",
+}
+TESTS = {
+    DfMethod.NORMAL: "the normal distribution",
+    DfMethod.RESIDUAL: "𝑡 on {:,.0f} degrees of freedom",
+    DfMethod.CLUSTERS: "𝑡 on {:,.0f} degrees of freedom, one fewer than the clusters",
+    DfMethod.SATTERTHWAITE: "the REML fit, with Satterthwaite’s degrees of freedom",
+    DfMethod.BETWEEN_WITHIN: "𝑡 on between-within degrees of freedom, with variances corrected "
+    "for the estimation of the fixed effects",
 }
 OF_STATSMODELS = ("tables", "as_text", "as_latex", "as_html", "as_csv")
 
@@ -31,9 +41,10 @@ class Summary(Result):
 
     fit: Fit
     data: ModelData
-    coefficients: pd.DataFrame  # estimate, se, z, p, lower and upper
+    coefficients: pd.DataFrame  # estimate, se, df, z, p, lower and upper
     others: list[pd.DataFrame]  # with some of those columns
     alpha: float
+    df_method: DfMethod
     to_statsmodels: Callable[[], Any]
 
     def __getattr__(self, name: str) -> Any:
@@ -46,15 +57,19 @@ class Summary(Result):
         assert fit.estimates
         every, digits = pd.concat([rows, *others]), max(decimals(rows["se"], 2), 2)
         values = {key: every[key].to_numpy() for key in every}
+        satterthwaite = self.df_method is DfMethod.SATTERTHWAITE
         fields = {
             "parameter": field_of("Parameter", list(every.index), "text"),
             "estimate": field_of("Estimate", values["estimate"], "estimate", digits),
             "se": field_of("SE", values["se"], "estimate", digits),
-            "z": field_of("𝑡" if math.isfinite(fit.estimates.df) else "𝑧", values["z"]),
+            "df": field_of("df", values["df"], "estimate", int(satterthwaite)),
+            "z": field_of("𝑧" if self.df_method is DfMethod.NORMAL else "𝑡", values["z"]),
             "p": field_of("𝑝", values["p"], "weight", 3),
             "lower": field_of("Lower", values["lower"], "estimate", digits),
             "upper": field_of("Upper", values["upper"], "estimate", digits),
         }
+        if not satterthwaite and self.df_method is not DfMethod.BETWEEN_WITHIN:
+            del fields["df"]  # a note gives the one value
         title = f"{fit.kind[0].upper()}{fit.kind[1:]} model: {fit.label}"
         headings = [Heading(len(rows))] if others and len(rows) else []
         return Table(title, fields, len(every), list(fields), self._remarks(), headings=headings)
@@ -66,14 +81,11 @@ class Summary(Result):
         if fit.random:
             method += " with the Laplace approximation" * fit.random.laplace
             size += f" in {', '.join(dict.fromkeys(map(_groups, fit.random.blocks)))}"
-        loglik, aic, df = (
-            write_number(fit.loglik, 2),
-            write_number(2 * (fit.k - fit.loglik), 2),
-            fit.estimates.df,
-        )
-        tests = (
-            f"𝑡 on {df:,.0f} degrees of freedom" if math.isfinite(df) else "the normal distribution"
-        )
+        if visits := data.response.visits:
+            size += f" sites, with {len(visits.sites):,} visits"
+            size += f"; naive occupancy {write_number(visits.detected.mean(), 2)}"
+        loglik, aic = write_number(fit.loglik, 2), write_number(2 * (fit.k - fit.loglik), 2)
+        tests = TESTS[self.df_method].format(self.coefficients["df"].max())
         remarks = [
             f"Fitted by {method}, with the {fit.spec.link.value} link.",
             f"{size}{' events' * fit.spec.counts_events}.",
@@ -82,6 +94,8 @@ class Summary(Result):
         ]
         if fit.settings and fit.settings.covariance:
             remarks.append(f"Standard errors are of the kind “{fit.settings.covariance}”.")
+        if fit.spec.correlation:
+            remarks.append(f"The errors have {fit.spec.correlation}.")
         if data.response.outcome:
             remarks.append(f"The outcome that is modelled is “{data.response.outcome}”.")
         if data.zero:
@@ -91,7 +105,15 @@ class Summary(Result):
             remarks.append(
                 f"The dispersion_ coefficients are of log {data.dispersion.part.subject}."
             )
-        return remarks + [f"The model {note}." for note in fit.notes]
+        if data.response.visits:
+            remarks.append(
+                "The detection_ coefficients are log odds of detection, and the others are of "
+                f"{fit.spec.state}."
+            )
+        return remarks + [
+            f"{sentence(edges_of(fit))}." if is_boundary(note) else f"The model {note}."
+            for note in fit.notes
+        ]
 
 
 def _groups(block: RandomBlock) -> str:

@@ -12,6 +12,7 @@ from ..errors import AicReportError, listing, number
 from ..kernels import Array
 from ..kernels.objective import Outcome, Solutions
 from .names import column_named
+from .pivots import SmallSample
 from .terms import Column, Term
 
 FLAT = 1e-10  # an eigenvalue of a correlation matrix that differences cannot tell from 0
@@ -41,6 +42,8 @@ class Estimates:
         The random-effect terms.
     excluded
         Why a coefficient cannot be averaged, by its column's key.
+    small_sample
+        How intervals and tests depart from ``root`` and ``df``, if they do.
 
     Examples
     --------
@@ -59,6 +62,7 @@ class Estimates:
     inflated: bool = False
     random: Sequence[Term] = ()
     excluded: Mapping[Hashable, str] = field(default_factory=dict)
+    small_sample: SmallSample | None = None
 
     @classmethod
     def from_covariance(

@@ -12,7 +12,7 @@ import numpy as np
 from ..kernels import Array
 from ..kernels.glm import Glm
 from ..kernels.maximise import maximise
-from ..kernels.objective import Objective, Solutions
+from ..kernels.objective import InfluenceObjective, Objective, Solutions
 from ..model.estimates import root_of, square_root
 
 JACKKNIFE_CELLS = 2**22  # of row counts held at once
@@ -89,7 +89,7 @@ def _estimated(objective: Objective, root: Array) -> Array:
 
 
 def _scores(objective: Objective, parameters: Array) -> Array:
-    if hasattr(objective, "influence_scores"):
+    if isinstance(objective, InfluenceObjective):
         return objective.influence_scores(parameters)
     return objective.derivatives(parameters)[0]  # type: ignore[attr-defined]
 

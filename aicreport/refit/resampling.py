@@ -22,7 +22,7 @@ def resampler(fit: Fit) -> Refitter:
         raise lacks("independent rows, as it is a time series model", "Use AICc or BIC weights.")
     if fit.refitter is None or fit.response is None:
         raise lacks("refit to new rows", "Pass fitted, unpenalised regression results.")
-    if fit.random and not fit.refitter.resamplable:
+    if fit.random and not fit.spec.correlation and not fit.refitter.resamplable:
         raise lacks(
             "independent groups to resample, as its random effects are crossed",
             "Use AICc or BIC weights.",

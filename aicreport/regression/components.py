@@ -3,27 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ..kernels import Array
+from ..kernels.correlated.gls import Gls
+from ..kernels.correlated.uncertainty import Uncertainty
 from ..kernels.differences import slopes_along
 from ..kernels.mixed.gaussian import GaussianMixed
 from ..model.estimates import Estimates, inverse_root
-from ..model.random import SD, Component
+from ..model.random import SD, WIDEST, Interval
+from .correlated import correlation_intervals
 from .observations import constants_of
 from .regression import Regression
-
-WIDEST = 20.0  # a margin beyond this, on a log scale, is that of an estimate at its edge
-
-
-class Interval(NamedTuple):
-    """Its limits are NaN where the estimate is at the edge of its range."""
-
-    component: Component
-    lower: float
-    upper: float
 
 
 @np.errstate(all="ignore")
@@ -34,7 +26,7 @@ def component_intervals(
     from scipy.special import chdtri, ndtri
 
     data, objective, parameters = regression.data, regression.objective, estimates.parameters
-    if math.isfinite(estimates.df) and estimates.df > 0:
+    if regression.spec.linear and 0 < estimates.df < math.inf:
         (component,) = regression.dispersions(parameters)
         squares, tail = component.value**2 * regression.nobs(), (1 - level) / 2
         degrees = [estimates.df, *chdtri(estimates.df, [tail, 1 - tail])]
@@ -43,7 +35,9 @@ def component_intervals(
     root, z = _root(regression, estimates), ndtri((1 + level) / 2)
     intervals = _spreads(regression, parameters, root, z)
     arguments = constants_of(data, objective, parameters[None])[0]
-    for at, component in enumerate(regression.dispersions(parameters)):
+    correlations = correlation_intervals(data, objective, parameters, root, z)
+    dispersions = regression.dispersions(parameters)
+    for at, component in enumerate(dispersions[: len(dispersions) - len(correlations)]):
         slot = len(estimates.columns) + at
         known = data.scale is None and not (
             estimates.unknown is not None and estimates.unknown[slot]
@@ -51,11 +45,13 @@ def component_intervals(
         margin = z * np.linalg.norm(root[slot]) if known else math.nan
         limits = np.sort(component.quantity.value(arguments[at] + np.array([-margin, margin])))
         intervals.append(Interval(component, *limits.tolist()))
-    return intervals
+    return intervals + correlations
 
 
 def _root(regression: Regression, estimates: Estimates) -> Array:
     """A linear mixed model's fit keeps only a rough information on its variances."""
+    if isinstance(regression.objective, Gls):
+        return Uncertainty(regression.objective, estimates.parameters).root()
     if not isinstance(regression.objective, GaussianMixed):
         return estimates.root
     width = len(estimates.columns)

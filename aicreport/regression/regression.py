@@ -22,6 +22,7 @@ from ..model.estimates import Estimates
 from ..model.fit import Fit, require_ranked
 from ..model.notes import NOTABLE_GAIN, ModelNote, Note
 from ..model.origin import Origin
+from ..model.pivots import SmallSample
 from ..model.protocols import (
     Observations,
     Predictor,
@@ -46,6 +47,7 @@ from .mixed_r2 import mixed_statistics
 from .objectives import objective_for
 from .observations import DensityObservations, HazardObservations, family_parameters
 from .prediction import RegressionPredictor, Shifts
+from .small_samples import small_sample_for
 from .survival import CoxPredictor, LogTimePredictor
 
 KINDS = {
@@ -126,9 +128,15 @@ class Regression:
         for submodel in self.data.submodels:
             part, design = submodel.part, submodel.design
             own = design.columns if part == Part() else [c.within(part) for c in design.columns]
-            searched = part.role in SHARED or design.spec is not None
+            strata = part.role is Role.DISPERSION and self.stratified
+            searched = part.role in SHARED or (design.spec is not None and not strata)
             columns += own if searched else [replace(column, searched=False) for column in own]
         return columns
+
+    @property
+    def stratified(self) -> bool:
+        """The strata of a parametric survival model are its dispersion, which submodels keep."""
+        return bool(self.origin and self.origin.strata)
 
     def label(self) -> str:
         return " + ".join(dict.fromkeys(_term_name(c) for c in self.design.columns)) or "1"
@@ -241,7 +249,7 @@ class Regression:
         if strict:
             require_ranked(self.outcome)
         self.identified = not found.unknown.any()
-        notes = self.notes
+        notes = self.notes + (self.origin.notes if self.origin else ())
         if self.options.get("scale") not in (None, 1) and self.spec.measure is Measure.MASS:
             notes += (Note(ModelNote.SCALE_IGNORED),)
         if code := self.spec.outcome_note(self.outcome):
@@ -288,8 +296,13 @@ class Regression:
         df = self.nobs() - found.k[0] + 1 if exact else math.inf
         return Estimates(
             self.columns, found.parameters[0], found.root[0], found.unknown[0], df,
-            self.data.mean.offset, self.inflated, self.random,
+            self.data.mean.offset, self.inflated, self.random, small_sample=self.small_sample,
         )  # fmt: skip
+
+    @cached_property
+    def small_sample(self) -> SmallSample | None:
+        clusters = self.named_values().get(Extra.CLUSTERS) if self.options else None
+        return small_sample_for(self.data, self.objective, clusters, self.inflated)
 
     def predictor(self) -> Predictor:
         linear = self.linear_predictor()
@@ -397,9 +410,11 @@ class Regression:
         zero = ""
         for submodel, held in zip(self.data.submodels[1:], others, strict=True):
             side = right_side(submodel.design, held)
-            if submodel.part.role is Role.ZERO:
+            if submodel.part.role is Role.ZERO and self.spec.family is families.BETA:
+                terms.append(f"zi({side})")  # its bar starts a model of the precision
+            elif submodel.part.role is Role.ZERO:
                 zero = f" | {side}"
-            elif submodel.part.role is Role.DISPERSION and side != "1":
+            elif submodel.part.role is Role.DISPERSION and side != "1" and not self.stratified:
                 terms.append(f"dispersion({side})")
         return f"{left.strip() if tilde else self.response.name} ~ {' + '.join(terms)}{zero}"
 

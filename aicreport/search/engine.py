@@ -10,9 +10,11 @@ import numpy as np
 from ..kernels import Array
 from ..kernels.objective import Solutions
 from ..model.fit import Fit, estimates_of, required
+from ..model.pivots import Pivot
 from ..model.protocols import NewData, Predictor, Refitter
 from ..progress import in_parallel, progress_bar
-from ..selection.blocks import Block, Contrast, combinations, delta_variance, inflation_factors
+from ..selection.blocks import Block, combinations, delta_variance, inflation_factors
+from ..selection.combination import Combination
 from .space import Space
 
 # Estimates are kept while their covariances fit in this many numbers, and recomputed otherwise.
@@ -88,29 +90,44 @@ class Engine:
         self, chosen: Candidates, slots: Array, vif: bool, mix: Array | None
     ) -> Iterator[Block]:
         slopes = np.array([not column.is_intercept for column in self.estimates.columns], bool)
+        gradient = np.eye(len(self.estimates.parameters))[slots]
+        gradient = (gradient if mix is None else mix @ gradient)[None]
         for found in self.solutions(chosen):
             coefficients = np.where(found.unknown, np.nan, found.parameters)[:, slots]
             factors = (
                 inflation_factors(found.root[:, : len(slopes)], slopes)[:, slots] if vif else None
             )
-            yield Block(
+            block = Block(
                 *combinations(coefficients, found.root[:, slots], mix),
                 self.degrees(found.k),
                 self.estimates.inflated,
                 factors,
             )
+            yield self._corrected(block, found, gradient)
+
+    def _corrected(self, block: Block, solutions: Solutions, gradient: Array | None) -> Block:
+        small_sample = self.estimates.small_sample
+        if small_sample is None or gradient is None:
+            return block
+
+        def pivots(rows: Array) -> Pivot:
+            slopes = gradient if len(gradient) == 1 else gradient[rows]
+            return small_sample.correction(solutions.take(rows), slopes).pivot(block.estimate[rows])
+
+        return block._replace(corrected=pivots)
 
     @property
     def predictor(self) -> Predictor:
         return required(self.whole.predictor, "predictions", "Average its coefficients instead.")
 
     def prediction_blocks(
-        self, chosen: Candidates, new: NewData, contrast: Contrast
+        self, chosen: Candidates, new: NewData, contrast: Combination
     ) -> Iterator[Block]:
         cells = len(new.frame) * (1 if new.times is None else len(new.times))
         for found in self.solutions(chosen, cells):
             predicted = contrast.of(self.predictor.predict(new, found.parameters))
             variance = delta_variance(predicted, found.root)
-            yield Block(
+            block = Block(
                 predicted.estimate, variance, self.degrees(found.k), self.estimates.inflated
             )
+            yield self._corrected(block, found, predicted.gradient)

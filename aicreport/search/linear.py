@@ -11,9 +11,11 @@ from ..kernels.least_squares import SubsetFits, factored, solve_subsets
 from ..kernels.objective import Outcome, Solutions
 from ..model.fit import Fit
 from ..model.protocols import NewData
+from ..model.terms import Role
 from ..progress import progress_bar
 from ..refit.batched import BatchRefitter
-from ..selection.blocks import Block, Contrast
+from ..selection.blocks import Block
+from ..selection.combination import Combination
 from .engine import Candidates, Engine, Scores
 from .space import Space
 
@@ -91,9 +93,9 @@ class LinearEngine(Engine):
         return self.weights @ design**2
 
     def prediction_blocks(
-        self, chosen: Candidates, new: NewData, contrast: Contrast
+        self, chosen: Candidates, new: NewData, contrast: Combination
     ) -> Iterator[Block]:
-        if not self.classical:
+        if not (self.classical and contrast.linear and new.part is Role.MEAN):
             yield from super().prediction_blocks(chosen, new, contrast)
             return
         origin = np.zeros((1, len(self.estimates.parameters)))

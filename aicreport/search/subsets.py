@@ -14,10 +14,12 @@ from ..kernels import Array
 from ..kernels.objective import Outcome, Solutions, with_the_rest
 from ..model.fit import Fit
 from ..model.notes import OF_ONE_FIT, Note
+from ..model.pivots import Correction, DfMethod, SmallSample
 from ..model.protocols import NewData, Prediction, Predictor, Refitter
 from ..model.terms import Column, Term
 from ..refit.resampling import resampler
-from ..selection.blocks import Block, Contrast, Holdings
+from ..selection.blocks import Block, Holdings
+from ..selection.combination import Combination
 from ..selection.comparability import Comparison
 from ..selection.models import ModelSet, Replica
 from .engine import Candidates, Engine
@@ -62,6 +64,7 @@ class Subsets(ModelSet):
             root=found.root[0, kept],
             unknown=found.unknown[0, kept],
             df=float(self.engine.degrees(found.k)[0]),
+            small_sample=estimates.small_sample and Widened(estimates.small_sample, found, kept),
         )
         unused = frozenset(column.name for column in compress(estimates.columns, ~columns))
         return Fit(
@@ -110,7 +113,7 @@ class Subsets(ModelSet):
         slots = np.array([self.space.columns.index(column) for column in columns], int)
         return self.engine.coefficient_blocks(self.candidates.take(at), slots, vif, mix)
 
-    def prediction_blocks(self, at: Array, new: NewData, contrast: Contrast) -> Iterator[Block]:
+    def prediction_blocks(self, at: Array, new: NewData, contrast: Combination) -> Iterator[Block]:
         chosen = self.candidates.take(at)
         needed = self.space.included(np.atleast_2d(chosen.rows.any(0)))[0]
         unused = frozenset(column.name for column in compress(self.space.columns, ~needed))
@@ -137,6 +140,21 @@ class Padded(NamedTuple):
             if found.gradient is None
             else found._replace(gradient=found.gradient[..., self.kept])
         )
+
+
+class Widened(NamedTuple):
+    """The global model's corrections, for one submodel's ``solution`` and ``kept`` parameters."""
+
+    whole: SmallSample
+    solution: Solutions
+    kept: Array
+
+    @property
+    def method(self) -> DfMethod:
+        return self.whole.method
+
+    def correction(self, solutions: Solutions, gradient: Array) -> Correction:
+        return self.whole.correction(self.solution, _padded(gradient[0], self.kept)[None])
 
 
 class Masked(Refitter):

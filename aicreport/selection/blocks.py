@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..kernels import Array
+from ..model.pivots import Pivot, root_along
 from ..model.protocols import Prediction
 from ..model.terms import Column, Term
 
@@ -45,11 +47,35 @@ class Block(NamedTuple):
     inflated: Array | bool = False  # which models' variances already allow for overdispersion
     vif: Array | None = None  # variance inflation factors, when asked for
     labels: pd.Index | None = None  # of the quantities, when the models supply them
+    # The pivots of some of its rows, where they are not the above. They can be costly.
+    corrected: Callable[[Array], Pivot] | None = None
 
     def variance_under(self, c_hat: float) -> Array:
         if c_hat == 1:
             return self.variance
         return self.variance * np.where(self.inflated, 1.0, c_hat)[..., None]
+
+    def pivot(self, rows: Array, c_hat: float = 1.0) -> Pivot:
+        if self.corrected:
+            pivot = self.corrected(rows)
+        else:
+            se = np.sqrt(self.variance[rows])
+            pivot = Pivot(self.estimate[rows], se, np.broadcast_to(self.df[rows, None], se.shape))
+        if c_hat == 1:
+            return pivot
+        inflated = np.broadcast_to(self.inflated, len(self.df))[rows, None]
+        return pivot._replace(se=pivot.se * np.where(inflated, 1.0, c_hat**0.5))
+
+    def scaled(self, factors: Array) -> Block:
+        """``factors`` are for each quantity, or for each model and quantity."""
+        every = np.broadcast_to(factors, self.estimate.shape)
+
+        def corrected(rows: Array) -> Pivot:
+            centre, se, df = self.pivot(rows)
+            return Pivot(centre * every[rows], se * every[rows], df)
+
+        estimate, variance = self.estimate * factors, self.variance * factors**2
+        return self._replace(estimate=estimate, variance=variance, corrected=corrected)
 
 
 class Contrast(Enum):
@@ -72,14 +98,12 @@ class Contrast(Enum):
         )
 
 
-def delta_variance(found: Prediction, root: Array) -> Array:
+def delta_variance(prediction: Prediction, root: Array) -> Array:
     """The variances of predictions, from a stack of the covariances' roots."""
-    if found.gradient is None:
-        return np.broadcast_to(found.variance, found.estimate.shape)
-    if not np.isfinite(root).all():  # which matters only for the parameters that are used
-        root = np.where(np.reshape(found.gradient.any(axis=(0, 1)), (-1, 1)), root, 0)
-    spread = found.gradient @ root
-    return np.einsum("brp,brp->br", spread, spread) + found.variance
+    if prediction.gradient is None:
+        return np.broadcast_to(prediction.variance, prediction.estimate.shape)
+    spread = root_along(prediction.gradient, root)
+    return np.einsum("brp,brp->br", spread, spread) + prediction.variance
 
 
 def combinations(coefficients: Array, root: Array, mix: Array | None) -> tuple[Array, Array]:
@@ -94,7 +118,7 @@ def combinations(coefficients: Array, root: Array, mix: Array | None) -> tuple[A
 def inflation_factors(root: Array, slopes: Array) -> Array:
     """Variance inflation factors from a stack of roots; 1 for all but the slopes that vary."""
     spread = np.linalg.norm(root, axis=2)
-    slopes = slopes & (spread > 0)
+    slopes = slopes.astype(bool) & (spread > 0)
     unit = np.nan_to_num(root) / np.where(slopes, spread, np.inf)[..., None]
     correlation = unit @ unit.transpose(0, 2, 1) + np.eye(slopes.shape[1]) * ~slopes[:, None]
     return np.einsum("bii->bi", np.linalg.pinv(correlation, hermitian=True))

@@ -15,12 +15,14 @@ from ..kernels.objective import Solutions
 from ..model.estimates import NO_ESTIMATES
 from ..model.fit import Fit, estimates_of, required
 from ..model.notes import Note
+from ..model.pivots import Pivot
 from ..model.protocols import NewData, Prediction, Refitter
 from ..model.spec import Form, Likelihood
 from ..model.terms import Column, Role, Term
 from ..refit.resampling import resampler
 from .ambiguity import Meaning, ambiguities, offset_digest
-from .blocks import Block, Contrast, Holdings, combinations, delta_variance, inflation_factors
+from .blocks import Block, Holdings, combinations, delta_variance, inflation_factors
+from .combination import Combination
 from .comparability import Comparison
 from .rescaling import changed_predictor
 
@@ -149,38 +151,73 @@ class ModelSet:
         slots = {column.key: slot for slot, column in enumerate(columns)}
         estimate, variance = np.zeros((2, len(at), len(columns if mix is None else mix)))
         factors = np.ones((len(at), len(columns)))
+        weights = np.eye(len(columns)) if mix is None else mix
+
+        def gradient(fit: Fit) -> Array:
+            estimates = estimates_of(fit)
+            slopes = np.zeros((1, len(weights), len(estimates.parameters)))
+            for index, column in enumerate(estimates.columns):
+                if column.key in slots:
+                    slopes[0, :, index] = weights[:, slots[column.key]]
+            return slopes
+
         for row, each in enumerate(self.each(at, estimates_of)):
             own = [i for i, column in enumerate(each.columns) if column.key in slots]
             places = [slots[each.columns[i].key] for i in own]
             where, own_mix = (places, None) if mix is None else (slice(None), mix[:, places])
             found = combinations(each.coefficients[own][None], each.root[own][None], own_mix)
             estimate[row, where], variance[row, where] = found[0][0], found[1][0]
-            if vif:
+            if vif and own:
                 slopes = np.array([not column.is_intercept for column in each.columns])
                 factors[row, places] = inflation_factors(each.root[None, : len(slopes)], slopes)[
                     0, own
                 ]
-        yield Block(estimate, variance, self._degrees(at), self.inflated(at), factors)
+        block = Block(estimate, variance, self._degrees(at), self.inflated(at), factors)
+        yield self._corrected(block, at, gradient)
 
-    def prediction_blocks(self, at: Array, new: NewData, contrast: Contrast) -> Iterator[Block]:
-        def predict(fit: Fit) -> Prediction:
+    def _corrected(self, block: Block, at: Array, gradient: Callable[[Fit], Array | None]) -> Block:
+        """With the pivots of the models that allow for the estimation of their variances."""
+
+        def pivots(rows: Array) -> Pivot:
+            pivot = Pivot(*map(np.array, block.pivot(rows)))
+            for index, fit in enumerate(self.examples(at[rows])):
+                small_sample = fit.estimates and fit.estimates.small_sample
+                if small_sample and (slopes := gradient(fit)) is not None:
+                    correction = small_sample.correction(fit.solution(), slopes)
+                    for part, values in zip(
+                        pivot, correction.pivot(pivot.centre[index]), strict=True
+                    ):
+                        part[index] = values[0]
+            return pivot
+
+        return block._replace(corrected=pivots)
+
+    def prediction_blocks(self, at: Array, new: NewData, contrast: Combination) -> Iterator[Block]:
+        def derived(fit: Fit) -> Prediction:
             predictor = required(
                 fit.predictor, "predictions", "Pass fitted regression or forecasting results."
             )
-            own = fit.estimates or NO_ESTIMATES
-            found = contrast.of(predictor.predict(new, own.parameters[None]))
-            return found._replace(gradient=None, variance=delta_variance(found, own.root[None]))
+            parameters = (fit.estimates or NO_ESTIMATES).parameters
+            return contrast.of(predictor.predict(new, parameters[None]))
+
+        def predict(fit: Fit) -> Prediction:
+            prediction, root = derived(fit), (fit.estimates or NO_ESTIMATES).root[None]
+            return prediction._replace(gradient=None, variance=delta_variance(prediction, root))
 
         self._require_one_scale(at, new)
         found = list(self.each(at, predict))
         self._require_same_predictors(at)
         estimate = np.vstack([each.estimate for each in found])
         variance = np.vstack([each.variance for each in found])
-        yield Block(estimate, variance, self._degrees(at), self.inflated(at), labels=found[0].index)
+        block = Block(
+            estimate, variance, self._degrees(at), self.inflated(at), labels=found[0].index
+        )
+        yield self._corrected(block, at, lambda fit: derived(fit).gradient)
 
     def _require_one_scale(self, at: Array, new: NewData) -> None:
         first, *others = at.tolist()
         ours, scales = self.fit(first), self.comparison.scales
+        on_link = new.scale == "link" and new.part is Role.MEAN
         for other in others:
             theirs = self.fit(other)
             if scales.get(first) != scales.get(other):
@@ -188,9 +225,9 @@ class ModelSet:
                 fix = "Average a sub-table on one scale: table.subset(names=[...])."
             elif _categories(ours) != _categories(theirs):
                 reason, fix = "they predict different categories", "Average one kind at a time."
-            elif (
-                new.scale == "link" and ours.spec.coefficient_scale != theirs.spec.coefficient_scale
-            ):
+            elif on_link and ours.spec.zeros is not theirs.spec.zeros:
+                reason, fix = "they treat zeros differently", "Use scale='response'."
+            elif on_link and ours.spec.coefficient_scale != theirs.spec.coefficient_scale:
                 reason, fix = "they have different links", "Use scale='response'."
             else:
                 continue

@@ -42,14 +42,34 @@ def test_a_factor_is_taken_at_its_share_of_each_level(births, engine):
     expected = sum(
         weight * slopes[table[name]] for name, weight in zip(table, table.weight, strict=True)
     )
-    average = ar.modavg(table)
+    average = ar.modavg(table, interactions="mean")
     assert average.to_frame().loc["lwt", "estimate"] == pytest.approx(expected)
     assert "mean" in " ".join(average.notes)
 
 
-def test_an_interaction_in_every_model_leaves_its_margins_alone(births):
-    result = smf.ols("bwt ~ lwt * smoke", births).fit()
-    assert ar.modavg([result]).to_frame()["estimate"].to_numpy() == pytest.approx(result.params)
+def test_coefficients_are_as_fitted_with_a_note_on_where_they_apply(births):
+    result = smf.ols("bwt ~ lwt * C(smoke)", births).fit()
+    average = ar.modavg([result])
+    assert average.to_frame()["estimate"].to_dict() == pytest.approx(result.params.to_dict())
+    assert "at lwt = 0" in " ".join(average.notes) and "at smoke = 0" in " ".join(average.notes)
+
+
+def test_centring_changes_the_whole_table(births):
+    centred = births.assign(lwt=births.lwt - births.lwt.mean(), age=births.age - births.age.mean())
+    raw, expected = (ar.dredge(ar.fit_models(["bwt ~ lwt * age"], d)) for d in (births, centred))
+    for verb in VERBS.values():
+        assert verb(raw, interactions="mean").to_frame().to_numpy() == pytest.approx(
+            verb(expected).to_frame().to_numpy()
+        )
+
+
+def test_a_full_average_reproduces_the_averaged_predictions(births):
+    table = ar.dredge(ar.fit_models(["bwt ~ lwt * smoke"], births))
+    beta = ar.modavg_shrink(table).to_frame()["estimate"]
+    predicted = ar.modavg_pred(table, {"lwt": [100], "smoke": [1]}).to_frame()["estimate"].item()
+    assert beta[["Intercept", "lwt", "smoke", "lwt:smoke"]] @ [1, 100, 1, 100] == pytest.approx(
+        predicted
+    )
 
 
 @pytest.mark.parametrize("form", ["bs(lwt, df=3)", "center(lwt)", "I(lwt / 10)", "race:lwt"])

@@ -8,22 +8,23 @@ from functools import cached_property
 
 from ...kernels import Array
 from ...model.fit import Fit
-from ...model.labels import Labels
+from ...model.labels import Labels, reference_levels
 from ...model.notes import Note, Wording
 from ...model.spec import Ratio
-from ...model.terms import Column, Term
+from ...model.terms import Column, Factor, Term
 from ...render.cells import decimals
 from ...render.table import Heading, Table, field_of, labelled
 from ...render.words import joined, quoted
 from ...selection.notes import note
 from ...selection.phrases import spoken_term
+from ..interactions import margins
 from ..standardising import Scaling
 from .averaged import Averaged, ratio_decimals
-from .coding import coding_notes, lag_labels
+from .coding import coding_notes, lag_labels, scalings_of
 from .equations import headings_of, in_basis, ratio_kind
 
 EXPONENTIATED = "exp(β)"
-MOST_NAMED = 12
+MOST_NAMED, MOST_MARGINS = 12, 4
 SPARE_DIGITS, USUAL_DIGITS = 1, 2
 
 
@@ -31,13 +32,10 @@ class CoefficientNote(Wording):
     FULL = "A coefficient counts as zero in a model that lacks it."
     CONDITIONAL = "Each coefficient is averaged over the models containing it."
     AT_MEANS = (
-        "Only some models have interactions involving {}, so each model’s main effects are taken "
-        "at the sample means of the interacting predictors."
+        "Coefficients are those of centred predictors, so intercepts and main effects apply at the "
+        "sample means of the others, with each factor at its levels’ shares of the sample."
     )
-    RAW = (
-        "The coefficients of {} are averaged as they are, although they mean something else in "
-        "the models with their interactions."
-    )
+    RAW = "Beside an interaction, a coefficient applies only at one setting: {}."
     FUNCTIONS = (
         "Some models also contain a function of {}, which changes what the linear coefficient "
         "means."
@@ -59,8 +57,8 @@ class AveragedCoefficients(Averaged):
     n_models: Array
     weight: Array  # of the models containing each
     left_out: Mapping[Column, str]  # why, in words that follow "because"
-    conditional: Sequence[Column]  # part of an interaction in only some models
-    at_means: bool  # whether those are effects at the means of what they interact with
+    conditional: Sequence[Column]  # part of an interaction in some model
+    at_means: bool  # whether the coefficients are those of centred predictors
     beside_functions: Sequence[Term]  # whose square or log only some models also have
     scaling: Scaling | None
     ratio: Ratio | None  # of the main equation, if they are exponentiated
@@ -175,9 +173,35 @@ class AveragedCoefficients(Averaged):
 
     def meaning_notes(self) -> Iterator[Note]:
         """What the averages are of."""
-        if self.conditional:
-            code = CoefficientNote.AT_MEANS if self.at_means else CoefficientNote.RAW
-            yield note(code, self._listed([column.term for column in self.conditional]))
+        if self.at_means:
+            yield note(CoefficientNote.AT_MEANS)
+        elif self.conditional:
+            yield note(CoefficientNote.RAW, "; ".join(self._where_margins_apply()))
+
+    def _where_margins_apply(self) -> list[str]:
+        every, labels = self.every_column, self.labels
+        partners, references = margins(every), reference_levels(every)
+        centred = scalings_of(self.fits)
+
+        def setting(factor: Factor) -> str:
+            name = labels.factor(factor)
+            if factor.key in centred:
+                return f"at the mean of {name}"
+            if factor in references:
+                level = labels.level(factor.variable or factor.name, references[factor])
+                return f"at {name} = {level}"
+            return (
+                f"at the baseline of the coding of {name}"
+                if factor.categorical
+                else f"at {name} = 0"
+            )
+
+        terms = list(dict.fromkeys(column.term for column in self.conditional))
+        clauses = [
+            f"that of {spoken_term(labels, term)} {joined(map(setting, partners[term]))}"
+            for term in terms[:MOST_MARGINS]
+        ]
+        return clauses + ["and so on"] * (len(terms) > MOST_MARGINS)
 
     def omission_notes(self) -> Iterator[Note]:
         """What is missing from the averages, or is not what it seems."""
