@@ -218,7 +218,7 @@ class FittedModel(Fitted):
         corrected = choose("interval", interval, INTERVALS) != "wald" and estimates.small_sample
         if corrected and (self.regression.effects or corrected.method is DfMethod.CLUSTERS):
             return corrected.method
-        return DfMethod.RESIDUAL if math.isfinite(estimates.df) else DfMethod.NORMAL
+        return estimates.plain_df_method
 
     def _pivot(self, interval: str = INTERVALS[0]) -> Pivot:
         """Of each of `params`."""

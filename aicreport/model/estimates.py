@@ -12,7 +12,7 @@ from ..errors import AicReportError, listing, number
 from ..kernels import Array
 from ..kernels.objective import Outcome, Solutions
 from .names import column_named
-from .pivots import SmallSample
+from .pivots import DfMethod, SmallSample
 from .terms import Column, Term
 
 FLAT = 1e-10  # an eigenvalue of a correlation matrix that differences cannot tell from 0
@@ -77,6 +77,15 @@ class Estimates:
         if self.unknown is not None:
             known = np.where(self.unknown, np.nan, known)
         return known[: len(self.columns)]
+
+    @property
+    def df_method(self) -> DfMethod:
+        """Of the default intervals."""
+        return self.small_sample.method if self.small_sample else self.plain_df_method
+
+    @property
+    def plain_df_method(self) -> DfMethod:
+        return DfMethod.RESIDUAL if math.isfinite(self.df) else DfMethod.NORMAL
 
     @property
     def covariance(self) -> Array:
