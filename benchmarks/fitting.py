@@ -15,11 +15,11 @@ import numpy as np
 
 import aicreport as ar
 
-KINDS = {  # the response, the family, and R's function
-    "linear": ("y", None, "lm"),
-    "logistic": ("binary", "binomial", "glm"),
-    "negative binomial": ("clumped", "negative_binomial", "glm.nb"),
-    "Cox": ("Surv(time, status)", None, "coxph"),
+KINDS = {  # the response, the family, R's function, and the target at 1,000 rows
+    "linear": ("y", None, "lm", 5),
+    "logistic": ("binary", "binomial", "glm", 5),
+    "negative binomial": ("clumped", "negative_binomial", "glm.nb", 2),
+    "Cox": ("Surv(time, status)", None, "coxph", 2),
 }
 EXTRAS = ("", " + level", " + I(x1^2)", " + log(size)", " + x1 * level")
 SAME_AICC = 0.01
@@ -44,7 +44,7 @@ def formulas(response):
 def in_r(data):
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(Path(folder, "data.csv"), index=False)
-        sets = {kind: formulas(response) for kind, (response, _, _) in KINDS.items()}
+        sets = {kind: formulas(response) for kind, (response, *_) in KINDS.items()}
         Path(folder, "formulas.json").write_text(json.dumps(sets))
         command = ["Rscript", Path(__file__).with_suffix(".R"), folder]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
@@ -59,11 +59,17 @@ def main(sizes):
     for rows in sizes:
         data = simulate(rows)
         theirs = in_r(data)
-        for kind, (response, family, function) in KINDS.items():
+        for kind, (response, family, function, target) in KINDS.items():
             job, (seconds, lowest) = partial(ranked, formulas(response), family, data), theirs[kind]
             assert abs(job().to_frame()["AICc"].min() - lowest) < SAME_AICC, kind
             peer = f"`{function}` and `model.sel`"
-            common.versus(f"{kind}, {rows:,} rows", common.seconds(job), peer, seconds, 2)
+            common.versus(
+                f"{kind}, {rows:,} rows",
+                common.seconds(job),
+                peer,
+                seconds,
+                target if rows == 1_000 else 2,
+            )
 
 
 if __name__ == "__main__":

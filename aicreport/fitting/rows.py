@@ -152,8 +152,8 @@ class Sampler:
             raise AicReportError(f"data has several columns called {twice[0]!r}. Keep one.")
         needed = {str(name): self.data[name] for name in names if name in self.used}
         needed |= {str(getattr(v, "name", None) or k): v for k, v in self.options.items()}
-        gaps = {k: pd.isna(np.asarray(v)).reshape(len(self.data), -1) for k, v in needed.items()}
-        self.gaps = {name: rows.any(axis=1) for name, rows in gaps.items() if rows.any()}
+        gaps = {k: pd.isna(v.to_numpy() if hasattr(v, "iloc") else v) for k, v in needed.items()}
+        self.gaps = {k: v.reshape(len(self.data), -1).any(1) for k, v in gaps.items() if v.any()}
         # A spreadsheet's empty rows are no observations.
         self.blank = self.data.isna().all(axis=1).to_numpy() if self.gaps else np.False_
 

@@ -17,7 +17,7 @@ fit <- function(text, data, family, link, weights) {
   formula <- as.formula(text)
   w <- if (is.null(weights)) NULL else data[[weights]]
   environment(formula) <- environment()
-  if (grepl("\\+ \\([^()]*\\|", text)) {
+  if (grepl("\\+ \\([^()]*\\||~ 1\\||dummy.*\\|", text)) {
     if (family == "gaussian") return(lmer(formula, data, REML = FALSE))
     return(glmmTMB(formula, data, family = if (family == "negative_binomial") "nbinom2" else family))
   }
@@ -94,5 +94,15 @@ add("lung", "cox", "Surv(time, status) ~ age + sex", "Surv(time, status) ~ 1",
   "Surv(time, status) ~ age + strata(sex)", "Surv(time, status + 1) ~ factor(sex) * ns(age, 2)",
   "Surv(time, event = status == 1) ~ age + strata(sex, ecog > 1)", "Surv(time) ~ weight_loss",
   "Surv(age - 39, time + age, status) ~ sex", "Surv(floor(time / 2), time, status) ~ sex + offset(age / 100)")
+
+add("birthwt", "gaussian", "bwt ~ factor(10*age %/% 10)", "bwt ~ I(lwt*ftv %in% c(1,2))", "bwt ~ I(ftv %in% 2:1)",
+  "bwt ~ I(ftv == \"1\")", "bwt ~ I((age>25) + (lwt>120) + smoke)", "bwt ~ I(!ftv)", "bwt ~ age + # years\n lwt # pounds",
+  "bwt ~ I(factor(smoke):race)", "bwt ~ factor(ui, levels = c('1', '0'))", "bwt ~ dummy(race, 'white') + dummy(ftv)",
+  "bwt ~ cut(age, c(1, 2, 3, 5) * 10)", "bwt ~ cut(lwt, seq(70, 250, length.out = 4))",
+  "bwt ~ I(log(ftv - 0.5) > 0)", "bwt ~ ifelse(ftv > 3, NA, race == 'white')", "bwt ~ 1|race",
+  "bwt ~ lwt + (0 + dummy(race, 'white') | ftv)")
+add("lung", "cox", "Surv(time, status) ~ age * strata(sex)", "Surv(time, status) ~ age:strata(sex)",
+  "Surv(time, status) ~ (ecog > 0) * strata(sex)", "Surv(time, status) ~ age * strata(sex, ecog > 1)",
+  "Surv(time, status) ~ ifelse(is.na(weight_loss), 0, weight_loss) + is.na(weight_loss)")
 
 jsonlite::write_json(cases, "formulas.json", auto_unbox = TRUE, digits = NA, pretty = TRUE)

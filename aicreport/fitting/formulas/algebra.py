@@ -18,10 +18,11 @@ class Terms(NamedTuple):
     intercept: bool | None = None
 
     def plus(self, *others: Terms) -> Terms:
-        parts = (self, *others)
-        said = [part.intercept for part in parts if part.intercept is not None]
-        products = _distinct(product for part in parts for product in part.products)
-        return Terms(products, said[-1] if said else None)
+        intercept = self.intercept
+        for other in others:
+            intercept = intercept if other.intercept is None else other.intercept
+        added = [product for other in others for product in other.products]
+        return Terms(_distinct([*self.products, *added]), intercept)
 
     def minus(self, other: Terms) -> Terms:
         removed = set(map(frozenset, other.products))

@@ -59,15 +59,16 @@ class Columns:
     def input(self, code: Code, predictor: bool = False) -> Input:
         """Only predictors are standardised."""
         by = self.standardising if predictor else None
-        if (code, bool(by)) not in self._inputs:
-            source = self._inputs[code, bool(by)] = Input(code, self.rows.columns, self.scope, by)
+        key = code, by is not None
+        if (source := self._inputs.get(key)) is None:
+            source = self._inputs[key] = Input(code, self.rows.columns, self.scope, by)
             if self._series and code in self._serial:
                 values = restricted(evaluate(source, self._series[0]), self._series[1])
             else:
                 values = evaluate(source, self.rows)
             self.values[source] = values
             source.sample = self._sample(source, values, bool(by))
-        return self._inputs[code, bool(by)]
+        return source
 
     def serial_inputs(self) -> set[Code]:
         """Lags and the like. A function of the caller's may be one if it leaves gaps."""
@@ -148,9 +149,13 @@ class Columns:
             for term in sorted(block, key=len):
                 numeric = [source for source in term if not isinstance(self.values[source], Levels)]
                 # Each factor is left out of a subterm, or coded with or without an intercept.
+                alone = len(block) == 1 and len(numeric) == len(term)
+                codings = (
+                    [{}] if alone else pick_contrasts_for_term(patsy.Term(term), numeric, spanned)
+                )
                 contrasts = [
                     {s: self._contrast(s, full.get(s)) for s in term if s in numeric or s in full}
-                    for full in pick_contrasts_for_term(patsy.Term(term), numeric, spanned)
+                    for full in codings
                 ]
                 named = [column for subterm in contrasts for column in self._columns(subterm)]
                 names, columns = [name for name, _ in named], [values for _, values in named]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from .tokens import (
     arguments,
     depths,
     outer,
+    separated,
     split,
     tokens_of,
     typed,
@@ -41,10 +42,11 @@ class Formula:
     dispersion: Side | None = None
     removed: tuple[Code, ...] = ()
 
-    def codes(self) -> Iterator[Code]:
-        yield from (*self.response, *filter(None, self.survival or ()), *self.side.codes())
-        for side in filter(None, (self.zero, self.dispersion)):
-            yield from side.codes()
+    def codes(self) -> list[Code]:
+        codes = [*self.response, *filter(None, self.survival or ())]
+        for side in filter(None, (self.side, self.zero, self.dispersion)):
+            codes += side.codes()
+        return codes
 
 
 class Reading(NamedTuple):
@@ -84,8 +86,8 @@ def _read(
         return Terms(tuple((translator.of_column(c),) for c in free if c not in reading.reserved))
 
     parser = Parser(translator, others, is_logical)
-    right, zeros = _taken_out(sides[1], "zi")
-    right, dispersions = _taken_out(right, "dispersion")
+    right, zeros = _taken_out(sides[1], "zi") if "zi" in text else (sides[1], [])
+    right, dispersions = _taken_out(right, "dispersion") if "dispersion" in text else (right, [])
     first, *rest = parser.parts(right, logical=not reading.zeros)
     if rest and typed(first) == "1" and not (reading.inflatable or reading.precision):
         first, rest = tokens_of(f"({typed(right)})"), []  # lme4's y ~ 1 | group
@@ -120,10 +122,9 @@ def _read(
 
 def _taken_out(tokens: list[Token], function: str) -> tuple[list[Token], list[list[Token]]]:
     """The rest of a formula, and the terms in each ``+ function(terms)``."""
-    if function not in [token.text for token in tokens]:
-        return tokens, []
     parts, rest = [], []
-    for section, bar in zip(split(tokens, *BARS), [*outer(tokens, BARS), ""], strict=True):
+    sections, bars = separated(tokens, BARS)
+    for section, bar in zip(sections, [*bars, ""], strict=True):
         kept = []
         for piece in split(section, "+"):
             given = arguments(piece, function)
@@ -132,7 +133,7 @@ def _taken_out(tokens: list[Token], function: str) -> tuple[list[Token], list[li
             else:
                 kept.append(typed(piece))
         rest += tokens_of(f" {' + '.join(kept or ['1'])} {bar}")
-    return rest, parts
+    return rest if parts else tokens, parts
 
 
 def spared_columns(formulas: Iterable[Formula]) -> set[str]:

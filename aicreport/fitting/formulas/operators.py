@@ -64,7 +64,9 @@ def power(base: Values, exponent: Values) -> Values:
     if is_boolean(base) and is_boolean(exponent):
         return base ^ exponent
     base, exponent = _counted(base), _counted(exponent)
-    return (base * 1.0) ** exponent if np.ndim(base) or np.ndim(exponent) else base**exponent
+    if _kind(base) == "i" and (np.ndim(base) or np.ndim(exponent)):
+        base = base * 1.0
+    return base**exponent
 
 
 def as_character(values: Values) -> Values:

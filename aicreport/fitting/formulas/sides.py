@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, cast
 
 from ...errors import AicReportError
 from .algebra import Terms
-from .tokens import Code, Kind, Token, Translator, arguments, depths, outer, split, typed
+from .tokens import Code, Kind, Token, Translator, arguments, depths, outer, separated, split, typed
 
 # From the loosest to the tightest.
 OPERATORS: Sequence[dict[str, Callable[[Terms, Terms], Terms]]] = (
@@ -19,6 +20,7 @@ OPERATORS: Sequence[dict[str, Callable[[Terms, Terms], Terms]]] = (
 )
 POWERS, BARS = ("^", "**"), ("|", "||")
 SIGNS = frozenset({*(sign for level in OPERATORS for sign in level), *POWERS, *BARS})
+NO_TERM = "a term is missing beside a sign. For no predictors, write ~ 1."
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,11 @@ class Side:
     random: tuple[Random, ...] = ()
     absorbed: tuple[Code, ...] = ()  # strata that are in interactions, and have no main effect
 
-    def codes(self) -> Iterator[Code]:
-        yield from (code for term in self.terms for code in term)
-        yield from (*self.offsets, *self.strata)
+    def codes(self) -> list[Code]:
+        codes = [*chain(*self.terms), *self.offsets, *self.strata]
         for random in self.random:
-            yield from (*random.effects.codes(), *random.groups)
+            codes += (*random.effects.codes(), *random.groups)
+        return codes
 
 
 class Random(NamedTuple):
@@ -82,6 +84,10 @@ class Parser:
 
     def side(self, tokens: list[Token]) -> Side:
         terms = self._terms(tokens)
+        if all(isinstance(item, Code) for product in terms.products for item in product):
+            return Side(
+                cast("tuple[tuple[Code, ...], ...]", terms.products), terms.intercept is not False
+            )
         fields: dict[str, list] = {"terms": []}
         for product in terms.products:
             specials = [item for item in product if isinstance(item, _Special)]
@@ -104,13 +110,14 @@ class Parser:
         return first != second and self.is_logical(first) and self.is_logical(second)
 
     def _terms(self, tokens: list[Token], level: int = 0) -> Terms:
+        if len(tokens) == 1:
+            return self._word(tokens[0])
         if level == len(OPERATORS):
             return self._power(tokens)
         operators = OPERATORS[level]
-        signs = outer(tokens, operators) if len(tokens) > 1 else []
+        (first, *rest), signs = separated(tokens, operators)
         if not signs:
             return self._terms(tokens, level + 1)
-        first, *rest = split(tokens, *operators)
         found = self._terms(first, level + 1) if first or level else Terms()
         added, negative = [], False
         for at, (sign, piece) in enumerate(zip(signs, rest, strict=True)):
@@ -128,7 +135,7 @@ class Parser:
         return found.plus(*added)
 
     def _power(self, tokens: list[Token]) -> Terms:
-        base, *powers = split(tokens, *POWERS) if len(tokens) > 1 else [tokens]
+        base, *powers = split(tokens, *POWERS)
         found = self._operand(base)
         for power in powers:
             if not typed(power).isdecimal() or not int(typed(power)):
@@ -139,18 +146,25 @@ class Parser:
             found = found.to_power(int(typed(power)))
         return found
 
+    def _word(self, token: Token) -> Terms:
+        if token.text == ".":
+            return self.dot()
+        if token.text in SIGNS:
+            raise AicReportError(NO_TERM)
+        if token.kind is not Kind.NUMBER:
+            return Terms(((self.translator.code((token,)),),))
+        if token.text not in ("0", "1"):
+            raise AicReportError(f"{token.text} is not a term. Put arithmetic inside I().")
+        return Terms((), token.text == "1")
+
     def _operand(self, tokens: list[Token]) -> Terms:
         if not tokens:
-            raise AicReportError("a term is missing beside a sign. For no predictors, write ~ 1.")
+            raise AicReportError(NO_TERM)
+        if len(tokens) == 1:
+            return self._word(tokens[0])
         first = tokens[0]
         if first.text == "(" and all(list(depths(tokens))[1:-1]):
             return self._bracketed(tokens[1:-1])
-        if len(tokens) == 1 and first.text == ".":
-            return self.dot()
-        if len(tokens) == 1 and first.kind is Kind.NUMBER:
-            if first.text not in ("0", "1"):
-                raise AicReportError(f"{first.text} is not a term. Put arithmetic inside I().")
-            return Terms((), first.text == "1")
         for function, part in (("offset", "offsets"), ("strata", "strata")):
             if given := arguments(tokens, function):
                 if len(given) > 1 and part == "offsets":

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from patsy import EvalFactor
@@ -27,7 +28,8 @@ class Kind(Enum):
     STRAY = r"\S"
 
 
-_TOKEN = re.compile("|".join(f"(?P<{kind.name}>{kind.value})" for kind in Kind))
+_WORD = re.compile(rf"\s*+(?:{'|'.join(kind.value for kind in Kind)})")
+CLOSING = frozenset(BRACKETS.values())
 # "and", "or" and "not" have R's precedence, below comparisons. Inputs apply them row by row.
 PYTHON = {
     "^": "**", "&": "and", "&&": "and", "|": "or", "||": "or", "$": ".",
@@ -71,56 +73,72 @@ class Code(NamedTuple):
 
 
 def tokens_of(text: str) -> list[Token]:
-    tokens, end, opened = [], 0, []
-    for match in _TOKEN.finditer(text):
-        kind, word = Kind[match.lastgroup or ""], match.group()
-        if kind is Kind.STRAY:
-            what = "is never closed" if word in "`'\"" else "has no meaning in a formula"
-            raise AicReportError(f"{word!r} {what}. Retype it, or put a name in backticks.")
-        if word in BRACKETS:
-            opened.append(word)
-        elif word in BRACKETS.values() and (not opened or BRACKETS[opened.pop()] != word):
-            raise AicReportError(f"a {word!r} closes no bracket. Check the brackets.")
-        if kind is not Kind.PACKAGE and kind is not Kind.COMMENT:
-            tokens.append(Token(kind, word, match.start() > end))
-        end = match.end()
+    tokens, opened = [], []
+    for token in map(_token, _WORD.findall(text.rstrip())):
+        if token is None:
+            continue
+        tokens.append(token)
+        if token.text in BRACKETS:
+            opened.append(token.text)
+        elif token.text in CLOSING and (not opened or BRACKETS[opened.pop()] != token.text):
+            raise AicReportError(f"a {token.text!r} closes no bracket. Check the brackets.")
     if opened:
         raise AicReportError(f"a {opened[-1]!r} is never closed. Check the brackets.")
     return tokens
 
 
+@lru_cache(maxsize=4096)  # the formulas of a set repeat a few words
+def _token(spaced_word: str) -> Token | None:
+    """None for what has no meaning: a comment, or the name of R's package."""
+    word = spaced_word.lstrip()
+    kind = next(kind for kind in Kind if re.fullmatch(kind.value, word))
+    if kind is Kind.STRAY:
+        what = "is never closed" if word in "`'\"" else "has no meaning in a formula"
+        raise AicReportError(f"{word!r} {what}. Retype it, or put a name in backticks.")
+    return None if kind in (Kind.PACKAGE, Kind.COMMENT) else Token(kind, word, word != spaced_word)
+
+
 def without_comments(text: str) -> str:
     if "#" not in text:
         return text
-    return _TOKEN.sub(lambda word: word[0] * (word.lastgroup != Kind.COMMENT.name), text).strip()
+    return "".join(word for word in _WORD.findall(text.rstrip()) if word.lstrip()[0] != "#")
 
 
 def depths(tokens: Iterable[Token]) -> Iterable[int]:
     """How many brackets hold each token. A bracket is outside itself."""
     depth = 0
     for token in tokens:
-        depth -= token.text in (")", "]", "}")
+        depth -= token.text in CLOSING
         yield depth
         depth += token.text in BRACKETS
 
 
+def separated(
+    tokens: Sequence[Token], signs: Collection[str]
+) -> tuple[list[list[Token]], list[str]]:
+    """The pieces between those of the signs that are outside all brackets, and those signs."""
+    piece: list[Token] = []
+    pieces, between, depth = [piece], [], 0
+    for token in tokens:
+        text = token.text
+        if text in signs and not depth:
+            pieces.append(piece := [])
+            between.append(text)
+            continue
+        piece.append(token)
+        if text in BRACKETS:
+            depth += 1
+        elif text in CLOSING:
+            depth -= 1
+    return pieces, between
+
+
 def split(tokens: Sequence[Token], *signs: str) -> list[list[Token]]:
-    """Cut at each of the signs that is outside all brackets."""
-    pieces: list[list[Token]] = [[]]
-    for token, depth in zip(tokens, depths(tokens), strict=True):
-        if token.text in signs and not depth:
-            pieces.append([])
-        else:
-            pieces[-1].append(token)
-    return pieces
+    return separated(tokens, signs)[0]
 
 
-def outer(tokens: list[Token], signs: Collection[str]) -> list[str]:
-    """Those of the signs that are outside all brackets, in order."""
-    if not any(token.text in signs for token in tokens):
-        return []
-    pairs = zip(tokens, depths(tokens), strict=True)
-    return [token.text for token, depth in pairs if not depth and token.text in signs]
+def outer(tokens: Sequence[Token], signs: Collection[str]) -> list[str]:
+    return separated(tokens, signs)[1]
 
 
 def typed(tokens: Iterable[Token]) -> str:
@@ -142,7 +160,7 @@ class Translator:
         self._known: dict[tuple[str, ...], Code] = {}
 
     def code(self, tokens: Sequence[Token]) -> Code:
-        key = tuple(token.text for token in tokens)
+        key = tuple([token.text for token in tokens])
         if key not in self._known:
             self._known[key] = self._translated(list(tokens))
         return self._known[key]

@@ -37,7 +37,9 @@ class Levels(NamedTuple):
 
 def evaluate(source: Input, rows: pd.DataFrame) -> Array | Levels:
     """Numbers have a column for each of the input's, and NaN where they are missing."""
-    found = _run(source, rows)
+    found = _run(source, rows) if source.transformed else source.run(rows)
+    if isinstance(found, pd.Series) and found.dtype == float and len(found) == len(rows):
+        return _finite(found.to_numpy()[:, None], source, rows)
     if is_boxed(found):
         levels = _levels(source, _series(found.data, source, rows), found.contrast, found.levels)
         warn_of_twins(source.name(), levels.levels)
