@@ -59,10 +59,11 @@ class Layout(NamedTuple):
         return tuple(digest(column, self.y) for column in (sums, *values))
 
     def require_distinct(self, what: str, names: tuple[str, ...], values: Array) -> None:
-        keys = pd.DataFrame(values).assign(block=self.blocks)
-        if not (repeated := keys.duplicated().to_numpy()).any():
+        keys = np.vstack([values.T, self.blocks])
+        order = np.lexsort(keys)
+        if not (repeated := ~np.diff(keys[:, order]).any(0)).any():
             return
-        row = int(repeated.argmax())
+        row = order[repeated.argmax()]
         cells = {name: self.rows[name].iloc[row] for name in names}
         cells |= {str(name): labels.iloc[row] for name, labels in self.groups.items()}
         where = " and ".join(f"{name} is {value}" for name, value in cells.items())

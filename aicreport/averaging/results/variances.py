@@ -1,4 +1,4 @@
-"""The variance components and correlation parameters of models, as rows of a table of coefficients."""
+"""Variance components and correlations, as rows of a table of coefficients."""
 
 from __future__ import annotations
 

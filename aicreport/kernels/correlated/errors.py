@@ -184,7 +184,7 @@ class DenseErrors(ErrorStructure):
         return float(nearest.min()), float(np.median(nearest)), float(farthest)
 
     def _roots(self, point: Array) -> Iterator[tuple[Array, Array]]:
-        """Rows and lower Cholesky factors, for the blocks of each size."""
+        """Rows and Cholesky factors, in lower triangles, for the blocks of each size."""
         from scipy.linalg.lapack import dpotrf
 
         for rows, distances in zip(self.members, self.distances, strict=True):
@@ -193,7 +193,7 @@ class DenseErrors(ErrorStructure):
                 yield rows, np.linalg.cholesky(matrices)
                 continue
             for matrix in matrices:  # a symmetric matrix's transpose is factored in place
-                if dpotrf(matrix.T, lower=1, overwrite_a=1)[1]:
+                if dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)[1]:
                     raise np.linalg.LinAlgError
             yield rows, matrices.swapaxes(1, 2)
 
@@ -222,7 +222,9 @@ class DenseErrors(ErrorStructure):
     def colour(self, point: Array, noise: Array) -> Array:
         errors = np.empty_like(noise)
         for rows, roots in self._roots(point):
-            errors[:, rows] = (roots @ noise[:, rows].transpose(1, 2, 0)).transpose(2, 0, 1)
+            errors[:, rows] = (np.tril(roots) @ noise[:, rows].transpose(1, 2, 0)).transpose(
+                2, 0, 1
+            )
         return errors
 
 

@@ -33,6 +33,7 @@ from .search import Differenced, highest_peaks
 
 BATCH_CELLS = 300_000
 MOST_UNREPORTED = 50_000_000  # cells of full matrices to factor between reports of progress
+SOLVED_CELLS = 1_000_000  # of the cross-products that are held at once
 SD_STARTS = (0.1, 0.35, 1.0, 3.0, 10.0)  # of random effects, relative to the residual SD
 
 
@@ -185,6 +186,12 @@ class Gls(SelfOptimising):
 
     def weighted(self, points: Array, counts: Array | None = None, rows: Any = None) -> Weighted:
         """``rows`` says which row of any ``counts`` each point has."""
+        if counts is None and self.errors.cells:  # models often share points, and these are dear
+            points, places = np.unique(points, axis=0, return_inverse=True)
+            return self._in_batches(points, None, None).take(places.ravel())
+        return self._in_batches(points, counts, rows)
+
+    def _in_batches(self, points: Array, counts: Array | None, rows: Any) -> Weighted:
         batch, parts = max(BATCH_CELLS // self.cells(counts is not None), 1), []
         batch = min(batch, max(MOST_UNREPORTED // max(self.errors.cells, 1), 1))
         for first in range(0, len(points), batch):
@@ -375,6 +382,7 @@ class ProfileLikelihood:
             plain = free.swapaxes(1, 2) @ (design.T @ design) @ free + self.padding[:, :-1, :-1]
             self.constant = np.linalg.slogdet(plain)[1] - gls.restriction
         self.cells = gls.cells(counts is not None) + gls.errors.cells + self.turn[0].size
+        self.batch = max(SOLVED_CELLS // self.turn[0].size, 1)  # of points
 
     def weighted(self, points: Array, models: Array) -> Weighted:
         return self.gls.weighted(points, self.counts, models)
@@ -430,7 +438,7 @@ class ProfileLikelihood:
 
         rest = parameters[:, width:]
         every = np.tile(np.eye(rest.shape[1]), (len(rest), 1, 1))
-        surface = Differenced(loglik, self.cells, rest.shape[1])
+        surface = Differenced(loglik, self, rest.shape[1])
         return differenced(surface, rest, every, np.arange(len(rest)), None)
 
 

@@ -218,13 +218,13 @@ class DenseEvolution(Evolution, DenseErrors):
 
     def correlations(self, point: Array, distances: Array) -> Array:
         if self.process is Process.STATIONARY:
-            return exponential(self.pulls(point) * distances)
+            return exponential(distances, self.pulls(point)[0])
         shared = (self.depths + self.depths[:, None] - distances) / 2
         if self.process is Process.FIXED_ROOT:
             pull = self.pulls(point)
             shared *= -2 * pull
             np.expm1(shared, out=shared)
-            shared *= exponential(pull * distances)
+            shared *= exponential(distances, pull[0])
             shared /= np.expm1(-2 * pull)
         elif self.process is Process.PAGEL:
             shared *= SHARE.value(point)

@@ -17,11 +17,10 @@ if TYPE_CHECKING:
     from .gls import ProfileLikelihood
 
 STEP = 3e-4  # of a central difference: long enough for the score to be differenced in its turn
-BATCH_CELLS = 2_000_000
 MOST_HILLS = 4  # to climb, for each model
 # A hill is left if its top on the grid is below the best by this much, and so much for each row.
 HOPELESS, HOPELESS_PER_ROW = 3.0, 0.01
-LEVEL = 1e-6  # log-likelihoods that differ by less are equal
+TILT = 1e-8  # of the grid, at each point: above rounding error, so that a plateau has only one top
 
 
 @dataclass(eq=False)
@@ -29,7 +28,7 @@ class Differenced:
     """A `Surface` whose score comes from differences, all evaluated in one batch."""
 
     loglik: Callable[[Array, Array], Array]  # of some points, and whose each is
-    cells_of_one: int
+    profile: ProfileLikelihood
     n_parameters: int
     exact: bool = False  # whether the information at a maximum is wanted
 
@@ -37,11 +36,11 @@ class Differenced:
 
     @property
     def cells(self) -> int:
-        return self.cells_of_one * (2 * self.n_parameters + 1)
+        return self.profile.cells * (2 * self.n_parameters + 1)
 
     @property
     def batch(self) -> int:
-        return max(BATCH_CELLS // self.cells, 1)
+        return max(self.profile.batch // (2 * self.n_parameters + 1), 1)
 
     def slope(self, points: Array, models: Array, memory: Array | None, precise: bool) -> Slope:
         size, width = points.shape
@@ -61,7 +60,7 @@ def climbed(profile: ProfileLikelihood, starts: Array, free: Array, models: Arra
         loglik, size = profile.loglik(starts, models), len(starts)
         identity = np.tile(np.eye(free.shape[2]), (size, 1, 1))
         return Optimum(starts, loglik, identity, np.isfinite(loglik))
-    surface = Differenced(profile.loglik, profile.cells, starts.shape[1], profile.gls.dispersed)
+    surface = Differenced(profile.loglik, profile, starts.shape[1], profile.gls.dispersed)
     return Ascent(surface, starts, free, models, None).run()
 
 
@@ -128,9 +127,7 @@ def _on_grid(profile: ProfileLikelihood, points: Array, size: int) -> Array:
     shared = profile.gls.weighted(points) if profile.counts is None else None
     models, places = np.indices((size, len(points))).reshape(2, -1)
     parts = []
-    for some in np.array_split(
-        np.arange(len(models)), len(models) * profile.turn[0].size // BATCH_CELLS + 1
-    ):
+    for some in np.array_split(np.arange(len(models)), math.ceil(len(models) / profile.batch)):
         if shared is None:
             weighted = profile.weighted(points[places[some]], models[some])
         else:
@@ -140,10 +137,11 @@ def _on_grid(profile: ProfileLikelihood, points: Array, size: int) -> Array:
 
 
 def _local_maxima(heights: Array) -> Array:
-    """Along every axis but the first. A plateau counts once, at its last point."""
-    tops = np.ones(heights.shape, bool)
+    """Among the neighbours, diagonal ones too, along every axis but the first."""
+    tilted = heights + TILT * np.arange(heights[0].size).reshape(heights.shape[1:])
+    around = tilted.copy()
     for axis in range(1, heights.ndim):
-        rises, marks = np.diff(heights, axis=axis).swapaxes(0, axis), tops.swapaxes(0, axis)
-        marks[1:] &= ~(rises < -LEVEL)
-        marks[:-1] &= ~(rises >= -LEVEL)
-    return tops
+        line = around.swapaxes(0, axis)
+        line[1:] = np.maximum(line[1:], line[:-1])
+        line[:-1] = np.maximum(line[1:], line[:-1])
+    return tilted >= around

@@ -13,25 +13,29 @@ from .errors import SHARE, DenseErrors, Fold, IntervalScale
 
 SHORTEST_RANGE, LONGEST_RANGE = 1 / 30, 1e5  # times the least and the greatest distance
 NUGGET_STARTS = (0.01, 0.15, 0.45, 0.8, 0.96)
-# Ranges to start from, for each factor of e. A spherical likelihood has many close peaks.
-SMOOTH, RUGGED = 2.5, 12.0
 NEGLIGIBLE = -200.0  # a smaller log correlation leads to subnormal numbers, which are slow
 
-Decay = Callable[[Array], Array]  # of distances over the range, which it may overwrite
+Decay = Callable[[Array, float], Array]  # of distances, and the reciprocal of the range
 
 
-def exponential(scaled: Array) -> Array:
-    np.negative(scaled, out=scaled)
-    return np.exp(np.maximum(scaled, NEGLIGIBLE, out=scaled), out=scaled)
+def exponential(distances: Array, rate: float) -> Array:
+    logs = distances * -rate
+    if logs.min() < NEGLIGIBLE:
+        np.maximum(logs, NEGLIGIBLE, out=logs)
+    return np.exp(logs, out=logs)
 
 
-def gaussian(scaled: Array) -> Array:
-    return exponential(np.square(scaled, out=scaled))
+def gaussian(distances: Array, rate: float) -> Array:
+    return exponential(distances * distances, rate * rate)
 
 
-def spherical(scaled: Array) -> Array:
-    np.minimum(scaled, 1, out=scaled)
+def spherical(distances: Array, rate: float) -> Array:
+    scaled = np.minimum(distances * rate, 1)
     return (1 - scaled) ** 2 * (1 + scaled / 2)
+
+
+# Ranges to start from, for each factor of e. A spherical likelihood has many close peaks.
+STARTS_PER_E: dict[Decay, float] = {exponential: 2.5, gaussian: 4.0, spherical: 12.0}
 
 
 class Spatial(DenseErrors):
@@ -48,8 +52,8 @@ class Spatial(DenseErrors):
 
     def grid(self) -> list[Array]:
         least, usual, greatest = self.extent
-        low, high = math.log(usual / 2), math.log(2 * greatest)
-        density = RUGGED if self.decay is spherical else SMOOTH
+        low, high = math.log(max(least / 2, usual / 8)), math.log(2 * greatest)
+        density = STARTS_PER_E[self.decay]
         short = np.arange(math.log(least / 4), low, 1.0)
         ranges = np.append(short, np.linspace(low, high, math.ceil((high - low) * density)))
         return [self.folds[0].point(ranges), SHARE.point(NUGGET_STARTS)][: self.size]
@@ -59,10 +63,9 @@ class Spatial(DenseErrors):
         return np.append(np.exp(free[0]), free[1:])
 
     def correlations(self, point: Array, distances: Array) -> Array:
-        reach, *nugget = self.values(point)
-        matrices = self.decay(distances * (1 / reach))
-        if nugget:
-            matrices *= 1 - nugget[0]
+        matrices = self.decay(distances, math.exp(-self.folds[0].value(point[0])))
+        if self.nugget:
+            matrices *= 1 - SHARE.value(point[1])
             np.einsum("gii->gi", matrices)[...] = 1
         return matrices
 
