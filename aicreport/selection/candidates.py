@@ -69,9 +69,13 @@ def _read(name: str, result: Any) -> Fit:
 
 
 def _labels(fits: Sequence[Fit]) -> list[str]:
-    """Formulas or orders, told apart by the response, then the kind of model, then by number."""
+    """Formulas or orders, told apart by the response, the kind of model, its errors or a number."""
     labels = [fit.label or f"Model {at + 1}" for at, fit in enumerate(fits)]
-    for details in ([f.response.name if f.response else "" for f in fits], [f.kind for f in fits]):
+    for details in (
+        [fit.response.name if fit.response else "" for fit in fits],
+        [fit.kind for fit in fits],
+        [f"{errors.name} errors" if (errors := fit.spec.correlation) else "" for fit in fits],
+    ):
         pairs = list(zip(labels, details, strict=True))
         ways = Counter(label for label, _ in set(pairs))
         labels = [

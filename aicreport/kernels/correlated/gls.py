@@ -412,6 +412,9 @@ class ProfileLikelihood:
         return np.where(np.isfinite(deviance), -deviance / 2, -np.inf), log_variance
 
     def loglik(self, points: Array, models: Array) -> Array:
+        if len(points) > self.batch:
+            halves = zip(np.array_split(points, 2), np.array_split(models, 2), strict=True)
+            return np.concatenate([self.loglik(*half) for half in halves])
         gls, log_variance = self.gls, None
         if gls.dispersed:
             log_variance = gls.log_variances(np.pad(points, [(0, 0), (gls.n_coefficients, 0)]))
@@ -438,7 +441,7 @@ class ProfileLikelihood:
 
         rest = parameters[:, width:]
         every = np.tile(np.eye(rest.shape[1]), (len(rest), 1, 1))
-        surface = Differenced(loglik, self, rest.shape[1])
+        surface = Differenced(loglik, self.cells, rest.shape[1])
         return differenced(surface, rest, every, np.arange(len(rest)), None)
 
 

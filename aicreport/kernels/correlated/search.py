@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .gls import ProfileLikelihood
 
 STEP = 3e-4  # of a central difference: long enough for the score to be differenced in its turn
+BATCH_POINTS = 4_000
 MOST_HILLS = 4  # to climb, for each model
 # A hill is left if its top on the grid is below the best by this much, and so much for each row.
 HOPELESS, HOPELESS_PER_ROW = 3.0, 0.01
@@ -28,7 +29,7 @@ class Differenced:
     """A `Surface` whose score comes from differences, all evaluated in one batch."""
 
     loglik: Callable[[Array, Array], Array]  # of some points, and whose each is
-    profile: ProfileLikelihood
+    cells_of_one: int
     n_parameters: int
     exact: bool = False  # whether the information at a maximum is wanted
 
@@ -36,11 +37,11 @@ class Differenced:
 
     @property
     def cells(self) -> int:
-        return self.profile.cells * (2 * self.n_parameters + 1)
+        return self.cells_of_one * (2 * self.n_parameters + 1)
 
     @property
     def batch(self) -> int:
-        return max(self.profile.batch // (2 * self.n_parameters + 1), 1)
+        return max(BATCH_POINTS // (2 * self.n_parameters + 1), 1)
 
     def slope(self, points: Array, models: Array, memory: Array | None, precise: bool) -> Slope:
         size, width = points.shape
@@ -60,7 +61,7 @@ def climbed(profile: ProfileLikelihood, starts: Array, free: Array, models: Arra
         loglik, size = profile.loglik(starts, models), len(starts)
         identity = np.tile(np.eye(free.shape[2]), (size, 1, 1))
         return Optimum(starts, loglik, identity, np.isfinite(loglik))
-    surface = Differenced(profile.loglik, profile, starts.shape[1], profile.gls.dispersed)
+    surface = Differenced(profile.loglik, profile.cells, starts.shape[1], profile.gls.dispersed)
     return Ascent(surface, starts, free, models, None).run()
 
 
