@@ -83,14 +83,14 @@ def test_evidence_and_confidence_set(case):
 @having("modavg")
 @pytest.mark.parametrize("verb", ["modavg", "modavg_shrink"])
 def test_averaged_coefficients(case, verb):
-    assert_estimates(case, getattr(ar, verb)(table(case)), expected(case, verb))
+    assert_estimates(case, getattr(ar, verb)(table(case), interval="wald"), expected(case, verb))
 
 
 @having("modavg_pred")
 def test_averaged_predictions(case):
     rows = expected(case, "modavg_pred")
     new = load_data(CASES[case]["data"]).iloc[[row["row"] for row in rows]]
-    assert_estimates(case, ar.modavg_pred(table(case), new), rows)
+    assert_estimates(case, ar.modavg_pred(table(case), new, interval="wald"), rows)
 
 
 @having("dredge_count")
@@ -105,7 +105,9 @@ def test_inference_over_a_search(case):
     found = ar.dredge(fits(case)["global"])
     weights = ar.importance(found).to_frame()["weight"].to_dict()
     assert weights == pytest.approx(expected(case, "dredge_importance"))
-    assert_estimates(case, ar.modavg_shrink(found), expected(case, "dredge_shrink"))
+    assert_estimates(
+        case, ar.modavg_shrink(found, interval="wald"), expected(case, "dredge_shrink")
+    )
 
 
 def test_every_reference_file_is_named_by_the_script_that_writes_it():

@@ -55,7 +55,7 @@ class Reading(NamedTuple):
     pairs: bool = False  # "a + b ~" is successes and failures, as in statsmodels, not a sum
     zeros: bool = False  # a bar outside brackets always starts a zero part
     precision: bool = False  # or it starts a model of the precision
-    inflatable: bool = True  # the family can have a zero part
+    inflatable: bool = True  # "~ 1 | g" is a zero part, as for pscl's counts, and not lme4's
     zero: str | None = None  # the formula of the zero part, where it is given apart
     dispersion: str | None = None
     reserved: Collection[Hashable] = ()  # columns that "." leaves out
@@ -89,7 +89,8 @@ def _read(
     right, zeros = _taken_out(sides[1], "zi") if "zi" in text else (sides[1], [])
     right, dispersions = _taken_out(right, "dispersion") if "dispersion" in text else (right, [])
     first, *rest = parser.parts(right, logical=not reading.zeros)
-    if rest and typed(first) == "1" and not (reading.inflatable or reading.precision):
+    is_random = not (reading.inflatable or reading.precision)
+    if is_random and rest and typed(first) == "1" and typed(rest[0]) != "1":
         first, rest = tokens_of(f"({typed(right)})"), []  # lme4's y ~ 1 | group
     side = parser.side(first)
 

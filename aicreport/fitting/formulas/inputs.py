@@ -27,7 +27,7 @@ from . import operators
 from .bases import Memorised
 from .functions import CONSTANTS, FUNCTIONS
 from .learnt import LEARNERS, Standardised
-from .operators import Values, unboxed
+from .operators import Values, is_boxed, unboxed
 from .tokens import Code
 
 CODINGS = ("C", "factor", "ordered", "relevel")
@@ -104,7 +104,10 @@ class Input(Picklable):
         return 0  # it learns on its first run
 
     def eval(self, state: dict, data: Any) -> Values:
-        return self.run({name: tidy_column(pd.Series(data[name])) for name in self.columns})
+        values = self.run({name: tidy_column(pd.Series(data[name])) for name in self.columns})
+        if is_boxed(values) and is_boxed(self.sample):
+            values.levels = self.sample.levels  # which are spelt as in the fitted rows
+        return values
 
     def run(self, data: Mapping[Any, Values]) -> Values:
         if self._program is None:
@@ -226,6 +229,8 @@ class _RowWise(ast.NodeTransformer):
                 return call(operators.negation, operand)
             case ast.Compare(left, [ast.In()], [right]):
                 return call(operators.among, left, right)
+            case ast.Compare(left, [ast.NotIn()], [right]):
+                return call(operators.negation, call(operators.among, left, right))
         return node
 
     def _called(self, node: ast.Call) -> ast.Call:

@@ -14,6 +14,7 @@ from patsy.builtins import C, Treatment
 from ...errors import AicReportError, listing
 from ...kernels import Array
 from ...model.origin import Standardising
+from ...tables import as_text
 from .bases import Transform, bs, center, cut, ns, poly, scale
 from .functions import factor
 from .operators import Values, among, as_character, is_boxed, unboxed
@@ -86,6 +87,7 @@ class Relevelled:
             names = [f"{each:g}" if isinstance(each, float) else str(each) for each in self.levels]
             if isinstance(ref, int) and 0 < ref <= len(names):
                 ref = names[ref - 1]
+            ref = as_text(ref) if isinstance(ref, str) else ref
             if ref not in names:
                 raise AicReportError(f"there is no level {ref!r}. Choose from {listing(names)}.")
             self.contrast = Treatment(self.levels[names.index(ref)])
