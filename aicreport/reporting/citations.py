@@ -14,6 +14,7 @@ from ..render.tex import latex
 # Unicode's noncharacters, which are removed from all of a user's text.
 MARKER = re.compile("\ufdd0([pt]):([a-z0-9,]+)\ufdd1")
 OTHERS = "others"  # ends a long list of authors, as in BibTeX
+EDITIONS = {"2": "2nd", "3": "3rd"}
 STYLES = ("author-year", "pandoc", "natbib")
 
 
@@ -55,7 +56,7 @@ def reference(key: str) -> str:
     authors = f"{', '.join(names[:-1])}, {last}" if others else first
     pages = work.get("pages", "").replace("-", "–")
     if work["type"] == "book":
-        edition = "2nd ed. " if work.get("edition") == "2" else ""
+        edition = f"{EDITIONS[work['edition']]} ed. " if "edition" in work else ""
         source = f"{edition}{work['publisher']}, {work['address']}"
     elif work["type"] == "inproceedings":
         source = f"In {work['booktitle']}, {pages}"
@@ -73,8 +74,8 @@ def bibtex_entry(key: str) -> str:
     fields["title"] = f"{{{fields['title']}}}"  # styles must not change the case of AIC
     if "pages" in fields:
         fields["pages"] = fields["pages"].replace("-", "--")
-    if fields.get("edition") == "2":
-        fields["edition"] = "2nd"
+    if "edition" in fields:
+        fields["edition"] = EDITIONS[fields["edition"]]
     lines = ",\n".join(f"  {name} = {{{text}}}" for name, text in fields.items())
     return f"@{kind}{{{key},\n{lines}\n}}\n"
 
