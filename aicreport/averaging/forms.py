@@ -9,8 +9,11 @@ import numpy as np
 
 from ..kernels import Array
 from ..kernels.least_squares import basis_of
-from ..model.terms import Term
+from ..model.expressions import code_of, parse
+from ..model.fit import Fit
+from ..model.terms import Role, Term, digest
 from ..selection.blocks import Holdings
+from .results.quantity import shifts_of
 
 
 def _related(holdings: Holdings) -> Iterator[tuple[list[int], list[int]]]:
@@ -39,6 +42,28 @@ def in_other_forms(holdings: Holdings) -> list[int]:
         if _replaces(held[:, other], held[:, own]) and _overlap(holdings, own, other)
         for slot in own
     ]
+
+
+def in_some_offsets(holdings: Holdings, fits: Sequence[Fit], full: bool) -> list[int]:
+    """Columns of a variable whose offset differs between the models that are averaged for them.
+
+    Beside an offset, a coefficient is only what the variable adds to it. ``fits`` has one for
+    each model, or only a search's global model.
+    """
+    offsets = [fit.estimates.offset if fit.estimates else None for fit in fits]
+    if len({None if offset is None else digest(offset) for offset in offsets}) < 2:
+        return []
+    shifts = [[parse(shift.code) for shift in shifts_of(fit)] for fit in fits]
+    slots = []
+    for slot, column in enumerate(holdings.columns):
+        forms = {
+            frozenset(code_of(each.tree) for each in own if each.variables & column.term.variables)
+            for own, held in zip(shifts, holdings.held[:, slot], strict=True)
+            if held or full
+        }
+        if len(forms) > 1 and column.term.equation.role is Role.MEAN:
+            slots.append(slot)
+    return slots
 
 
 def _replaces(other: Array, own: Array) -> bool:

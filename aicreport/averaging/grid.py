@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -13,8 +14,10 @@ import pandas as pd
 
 from ..errors import AicReportError, listing, loosely, whole
 from ..kernels import Array
+from ..model.expressions import parse
 from ..model.fit import Fit
-from ..model.terms import Column, Factor
+from ..model.spec import Zeros
+from ..model.terms import Column, Factor, Role, variables_of
 from ..selection.table import SelectionTable
 from ..tables import as_pandas
 
@@ -28,6 +31,28 @@ CURVE_POINTS = 50
 FEW_VALUES = 5  # a number with no more distinct values than this takes each of them
 CENTRED = 1e-6  # of the SD: a smaller mean is what rounding left of zero
 QUARTILES = (0.25, 0.5, 0.75)
+# Values are on a logarithmic scale if they span this ratio, and half are below this share of the
+# largest. Even steps in the logarithm over three decades just qualify.
+DECADES, BUNCHED = 999, 0.04
+
+
+def spans_decades(values: Array) -> bool:
+    """Whether even steps would miss most of the values, as of doses. A zero is a control."""
+    positive = np.unique(values[values > 0])
+    if len(positive) < 3 or values.min() < 0:
+        return False
+    wide = positive[-1] >= DECADES * positive[0]
+    return bool(wide and np.quantile(positive, 0.5, method="lower") <= BUNCHED * positive[-1])
+
+
+def _curve_points(cells: pd.Series) -> list[Hashable]:
+    if cells.dtype.kind == "M":
+        return pd.date_range(cells.min(), cells.max(), CURVE_POINTS).tolist()
+    if not spans_decades(values := cells.to_numpy(float)):
+        return np.linspace(values.min(), values.max(), CURVE_POINTS).tolist()
+    control = [0.0] if values.min() == 0 else []
+    steps = np.geomspace(values[values > 0].min(), values.max(), CURVE_POINTS - len(control))
+    return [*control, *steps.tolist()]
 
 
 def as_frame(newdata: Rows, variables: Container[Hashable] = ()) -> pd.DataFrame:
@@ -53,24 +78,50 @@ def _frame_of(newdata: Rows, variables: Container[Hashable]) -> pd.DataFrame:
     return as_pandas(newdata, "newdata")
 
 
-def _in_design(fit: Fit, name: str) -> Array | None:
-    """The values of a variable that is, as it stands, one of a model's columns."""
+def crossed(axes: Mapping[str, list[Hashable]], repeats: int = 1) -> tuple[Array, dict[Any, Any]]:
+    """Every combination, so many times: each row's repeat, and the columns. The last is fastest."""
+    if repeats * math.prod(map(len, axes.values())) > MOST_ROWS:
+        raise AicReportError(f"The grid has over {MOST_ROWS:,} rows. Use fewer values.")
+    rows, *places = np.indices([repeats, *map(len, axes.values())]).reshape(len(axes) + 1, -1)
+    pairs = zip(axes.items(), places, strict=True)
+    return rows, {name: picked(values, place) for (name, values), place in pairs}
+
+
+def picked(values: list[Hashable], places: Array) -> Any:
+    """A column of some of these values, of the type that pandas gives them."""
+    return pd.Series(values).array.take(places)
+
+
+def _listed(values: Iterable[Hashable], name: str) -> list[Hashable]:
+    listed = pd.Series(list(values) if pd.api.types.is_list_like(values) else [values]).tolist()
+    if not listed:
+        raise AicReportError(f"No values are given for {name!r}. Give at least one.")
+    return listed
+
+
+def _plain_columns(fit: Fit) -> dict[str, Array]:
+    """The values of each variable that is, as it stands, one of a model's columns."""
+    plain: dict[str, Array] = {}
     for column in fit.estimates.columns if fit.estimates else ():
-        own = column.term.factors
-        if len(own) == 1 and own[0].variable == name and not own[0].categorical:
-            return column.values
-    return None
+        factors = column.term.factors
+        if len(factors) == 1 and not factors[0].categorical and column.values is not None:
+            plain.setdefault(factors[0].variable or "", column.values)
+    return plain
 
 
-def _fitted_values(fit: Fit, name: str) -> pd.Series | None:
+def _fitted_values(fit: Fit, name: str, fitted: Array | None) -> pd.Series | None:
     """The data may have been changed since the fit, unless `fit_models` took a copy."""
-    cells, fitted = fit.response.column(name) if fit.response else None, _in_design(fit, name)
+    response = fit.response
+    cells = response.column(name) if response else None
     if fitted is not None and (cells is None or not (fit.origin or _equal(cells, fitted))):
         cells = pd.Series(fitted)
+    if cells is None and response and response.visits:
+        cells = response.visits.response.column(name)
     if cells is None:
         return None
-    counted = fit.response and len(fit.response.counts) == len(cells)
-    return cells.set_axis(fit.response.counts if fit.response and counted else np.ones(len(cells)))
+    counted = response and len(response.values) == len(cells)
+    cells = cells.set_axis(response.counts if response and counted else np.ones(len(cells)))
+    return cells if fit.origin and fitted is not None else cells.dropna()
 
 
 def _equal(cells: pd.Series, fitted: Array) -> bool:
@@ -90,26 +141,64 @@ class Variables:
         origins = [fit.origin for fit in self.fits if fit.origin]
         strata = [replace(f, categorical=True) for origin in origins for f in origin.strata]
         self.stratifying = {name for each in strata for name in each.expression.variables}
-        self.factors = [factor for column in self.columns for factor in column.term.factors]
-        self.factors += [*strata, *(each.factor for origin in origins for each in origin.offsets)]
+        terms = dict.fromkeys(column.term for column in self.columns)
+        self.factors = list(dict.fromkeys(f for term in terms for f in term.factors))
+        offsets = [each.factor for origin in origins for each in origin.offsets]
+        self.shifting = {name for each in offsets for name in each.expression.variables}
+        self.factors += [*strata, *offsets]
         self.names = list(
             dict.fromkeys(n for f in self.factors for n in sorted(f.expression.variables))
         )
+        self._values: dict[str, pd.Series | None] = {}
+
+    def affecting(self, part: Role) -> list[str]:
+        """The variables on which predictions of one part can depend."""
+        idle = {Role.DETECTION} if part is Role.MEAN else set(Role) - {part}
+        if part is Role.MEAN and all(fit.spec.zeros is Zeros.ORDINARY for fit in self.fits):
+            idle.add(Role.DISPERSION)
+        elif part is Role.ZERO and any(c.term.equation.role is Role.HURDLE for c in self.columns):
+            return self.names
+        used = variables_of(c for c in self.columns if c.term.equation.role not in idle)
+        if part is Role.MEAN:
+            used |= self.stratifying | self.shifting
+        return [name for name in self.names if name in used]
+
+    @property
+    def categorical(self) -> frozenset[str]:
+        """The variables that are factors in some model, though their values may be numbers."""
+        return frozenset(self._coded)
 
     def values(self, name: str) -> pd.Series | None:
         """In the fitted rows, indexed by how often each occurs."""
-        holders = (fit for fit in self.fits if _in_design(fit, name) is not None)
-        found = (_fitted_values(fit, name) for fit in chain(holders, self.fits))
-        return next((cells.dropna() for cells in found if cells is not None), None)
+        if name not in self._values:
+            self._values[name] = self._read(name)
+        return self._values[name]
+
+    def _read(self, name: str) -> pd.Series | None:
+        """From a model that has it as a column, if any has."""
+        pairs = sorted(
+            zip(self.fits, self._plain, strict=True), key=lambda pair: name not in pair[1]
+        )
+        each = (_fitted_values(fit, name, plain.get(name)) for fit, plain in pairs)
+        return next((cells for cells in each if cells is not None), None)
+
+    @cached_property
+    def _plain(self) -> list[dict[str, Array]]:
+        return [_plain_columns(fit) for fit in self.fits]
+
+    @cached_property
+    def _coded(self) -> dict[str, Factor]:
+        return {f.variable: f for f in reversed(self.factors) if f.categorical and f.variable}
 
     def factor(self, name: str) -> Factor | None:
-        return next((f for f in self.factors if f.categorical and f.variable == name), None)
+        return self._coded.get(name)
 
     def levels(self, name: str, cells: pd.Series) -> list[Hashable] | None:
         """Those in the fitted rows, in the model's order; None for a number."""
-        factor, present = self.factor(name), cells.unique().tolist()
+        factor = self.factor(name)
         if factor is None and cells.dtype.kind in "fiuM":
             return None
+        present = dict.fromkeys(cells.unique().tolist())
         return [x for x in (factor.levels if factor else ()) if x in present] or sorted(present)
 
     def typical(self, name: str, cells: pd.Series) -> Hashable:
@@ -121,8 +210,9 @@ class Variables:
             return cells.quantile(0.5, "lower")  # only a value that occurs has a stratum
         if cells.dtype.kind == "M":
             return cells.mean()
-        mean = float(np.average(cells.to_numpy(dtype=float), weights=cells.index))
-        return 0.0 if abs(mean) < CENTRED * cells.std() else mean
+        numbers, counts = cells.to_numpy(dtype=float), cells.index.to_numpy()
+        mean = float(counts @ numbers / counts.sum())
+        return 0.0 if abs(mean) < CENTRED * numbers.std() else mean
 
     def spread(self, name: str, curve: bool) -> list[Hashable]:
         """Every level; for a number, points over its range, or its quartiles."""
@@ -137,7 +227,7 @@ class Variables:
         if cells.nunique() <= (2 if curve else FEW_VALUES):
             return sorted(cells.unique().tolist())
         if curve:
-            return np.linspace(cells.min(), cells.max(), CURVE_POINTS).tolist()
+            return _curve_points(cells)
         return cells.quantile(QUARTILES).unique().tolist()
 
     def named(self, typed: str, option: str) -> str:
@@ -145,8 +235,17 @@ class Variables:
         if typed in self.names:
             return typed
         near = [name for name in self.names if loosely(name) == loosely(typed)]
+        spelt = (f.variable for f in self.factors if loosely(f.name) == loosely(typed))
+        near = near or list(set(filter(None, spelt)))
         if len(near) == 1:
             return near[0]
+        blocks = (block for fit in self.fits if fit.random for block in fit.random.blocks)
+        if any(typed in parse(code).variables for block in blocks for code in block.grouping):
+            raise AicReportError(
+                f"{option}= names {typed!r}, which groups the random effects, and these "
+                "predictions are for a typical group. For each group's own values, use "
+                "fit.predict(conditional=True)."
+            )
         if self.values(typed) is None:
             raise AicReportError(
                 f"{option}= names {typed!r}, which is not a variable of the models. Choose from "
@@ -156,7 +255,7 @@ class Variables:
 
     def axes(self, given: Axes, option: str) -> dict[str, list[Hashable]]:
         if isinstance(given, Mapping):
-            return {self.named(k, option): np.atleast_1d(v).tolist() for k, v in given.items()}  # type: ignore[call-overload]
+            return {self.named(k, option): _listed(v, k) for k, v in given.items()}
         typed = [given] if isinstance(given, str) else given or ()
         names = [self.named(name, option) for name in typed]
         return {name: self.spread(name, option == "along") for name in names}
@@ -165,12 +264,10 @@ class Variables:
         """Every combination of the axes, for each row of ``held``; the last axis runs fastest."""
         frame = pd.DataFrame(index=[0]) if held is None else as_frame(held, self.names)
         frame = frame.drop(columns=list(axes), errors="ignore")
-        if len(frame) * np.prod([float(len(each)) for each in axes.values()]) > MOST_ROWS:
-            raise AicReportError(f"The grid has over {MOST_ROWS:,} rows. Use fewer values.")
-        for name, values in axes.items():
-            frame = frame.merge(pd.DataFrame({name: values}), how="cross")
-        given = {loosely(name) for name in frame.columns}
+        rows, columns = crossed(axes, len(frame))
+        columns = {name: cells.array.take(rows) for name, cells in frame.items()} | columns
+        given = {loosely(name) for name in columns}
         for name in self.names:
             if loosely(name) not in given and (cells := self.values(name)) is not None:
-                frame[name] = self.typical(name, cells)
-        return frame
+                columns[name] = self.typical(name, cells)
+        return pd.DataFrame(columns, pd.RangeIndex(len(rows)) if axes else frame.index)

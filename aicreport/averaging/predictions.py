@@ -8,17 +8,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..errors import AicReportError, choose
+from ..errors import AicReportError
 from ..kernels import Array
-from ..model.protocols import Scale, Shift
-from ..model.spec import Zeros
-from ..selection.blocks import Contrast
+from ..model.protocols import Shift
+from ..model.spec import Ratio, Zeros
+from ..model.terms import Role
 from ..selection.candidates import Models
 from ..selection.grouped import for_each_group
 from ..selection.rank import as_table
 from .grid import Axes, Rows
-from .moments import Intervals
-from .ratios import ratio_of
+from .moments import DEFAULT_INTERVAL, Intervals
+from .quantities import Quantities, differences, part_named, scale_named
+from .ratios import ratio_in
 from .request import Request
 from .results.predictions import AveragedPredictions
 
@@ -32,8 +33,9 @@ def modavg_pred(
     by: Axes = None,
     times: float | Iterable[float] | None = None,
     scale: str = "response",
+    part: str = "mean",
     level: float = 0.95,
-    interval: str = "wald",
+    interval: str = DEFAULT_INTERVAL,
     offset: Shift = None,
     exposure: Shift = None,
 ) -> AveragedPredictions:
@@ -47,11 +49,17 @@ def modavg_pred(
         With ``along`` or ``by``, the values at which to hold other variables.
     along, by : str, list of str, or dict of str to values, optional
         Predict on a grid. A factor takes every level. A number takes 50 points over its range in
-        ``along``, and its quartiles in ``by``. Other numbers are held at their means, and other
-        factors at their first levels.
+        ``along``, evenly spaced in its logarithm if it spans decades, and its quartiles in
+        ``by``. Other numbers are held at their means, and other factors at their first levels.
+        What cannot be estimated, such as an empty cell, is left out with a note.
     times : float or list of float, optional
-        For Cox models, predict the probability of surviving to each of these.
-    scale : {"response", "link"}, default "response"
+        For survival models, predict the probability of surviving to each of these.
+    scale : {"response", "link", "original"}, default "response"
+        Beside a zero part, the link scale is that of the count part. "original" undoes a
+        transformation in the formula, such as ``log(y)``, and so gives a median.
+    part : {"mean", "zero", "dispersion", "detection"}, default "mean"
+        What to predict: the response, the probability of an extra zero, the family's dispersion
+        parameter, or the probability of detection.
     level, interval
         As in `modavg`. Intervals stay within the range of the response.
     offset, exposure : str or array, optional
@@ -69,13 +77,16 @@ def modavg_pred(
     >>> import aicreport as ar
     >>> cement = ar.datasets.cement()
     >>> fits = ar.fit_models(["y ~ x1 + x2", "y ~ x1 + x4"], cement)
-    >>> ar.modavg_pred(fits, cement.head(1)).to_frame().round(1)
+    >>> ar.modavg_pred(fits, cement.head(1), interval="wald").to_frame().round(1)
        estimate   se  lower  upper
     0      79.5  1.9   75.8   83.2
     """
     request = Request.of(as_table(table), newdata, along, by)
-    new = request.new_data(request.frame, _scale(scale), offset, exposure)
-    return request.predicted(replace(new, times=_times(times)), Intervals.of(level, interval))
+    quantities = Quantities(
+        rows=request.frame, scale=scale_named(scale), part=part_named(part), times=_times(times),
+        offset=offset, exposure=exposure, typical=request.is_grid, strict=not request.is_grid,
+    )  # fmt: skip
+    return request.predicted(quantities, Intervals.of(level, interval))
 
 
 @for_each_group
@@ -88,8 +99,9 @@ def modavg_effect(
     reference: Mapping[str, Hashable] | Hashable | pd.DataFrame | None = None,
     exponentiate: bool = False,
     scale: str = "response",
+    part: str = "mean",
     level: float = 0.95,
-    interval: str = "wald",
+    interval: str = DEFAULT_INTERVAL,
     offset: Shift = None,
     exposure: Shift = None,
 ) -> AveragedPredictions:
@@ -100,13 +112,14 @@ def modavg_effect(
 
     Parameters
     ----------
-    table, newdata, along, by, scale, level, interval, offset, exposure
+    table, newdata, along, by, scale, part, level, interval, offset, exposure
         As in `modavg_pred`.
     reference : dict, one row of a frame, or a value of ``along``, optional
         Each row is compared with itself at these values. On a grid, the default is the mean of
         ``along``, or the first value of a factor, an indicator or ``by``.
     exponentiate : bool, default False
         Average differences on the link scale, and give them as odds, rate or hazard ratios.
+        Beside a zero part they are ratios of the overall mean, unless ``scale="link"``.
 
     Returns
     -------
@@ -121,35 +134,30 @@ def modavg_effect(
     """
     request = Request.of(as_table(table), newdata, along, by)
     frame, baseline = request.compared(reference)
-    ratio = ratio_of(request.table) if exponentiate else None
-    # The mean of a model with a zero part is not a function of one linear predictor.
-    of_means = ratio and any(fit.spec.zeros is not Zeros.ORDINARY for fit in request.variables.fits)
-    chosen = "link" if ratio and not of_means else "response" if ratio else _scale(scale)
-    both = pd.concat([frame, baseline])
-    shifts = [np.tile(s, 2) if np.size(s) * 2 == len(both) > 2 else s for s in (offset, exposure)]  # type: ignore[arg-type]
-    new = request.new_data(both, chosen, *shifts)
-    found = replace(request, frame=frame).predicted(
-        replace(new, typical=new.typical or bool(ratio)),  # an offset cancels in a ratio
-        Intervals.of(level, interval),
-        Contrast.LOG_RATIO if of_means else Contrast.DIFFERENCE,
+    chosen, role, ratio, logged = scale_named(scale), part_named(part), None, False
+    if exponentiate and chosen == "original":
+        ratio, logged = Ratio.PLAIN, True
+    elif exponentiate:
+        ratio = ratio_in(request.table, role)
+        # The mean of a model with a zero part is not a function of one linear predictor.
+        zeros = any(fit.spec.zeros is not Zeros.ORDINARY for fit in request.variables.fits)
+        logged = zeros and role is Role.MEAN and chosen == "response"
+        chosen = "response" if logged else "link"
+    both, rows = pd.concat([frame, baseline]), np.arange(len(frame))
+    offset, exposure = (
+        np.tile(s, 2) if np.size(s) * 2 == len(both) > 2 else s  # type: ignore[arg-type]
+        for s in (offset, exposure)
     )
-    differing = [
-        name
-        for name in found.settings
-        if (frame[name].to_numpy() != baseline[name].to_numpy()).any()
-    ]
-    rows = np.repeat(np.arange(len(frame)), len(found) // len(frame))
-    return replace(
-        found,
-        values=found.values.exponentiated() if ratio else found.values,
-        reference=baseline[differing].iloc[rows],
-        ratio=ratio,
-        topic="effect",
+    quantities = Quantities(
+        rows=both, scale=chosen, part=role, logged=logged, offset=offset, exposure=exposure,
+        weights=differences(rows, rows + len(frame), len(both)), strict=not request.is_grid,
+        typical=request.is_grid or exponentiate,  # an offset cancels in a ratio
+    )  # fmt: skip
+    result = replace(request, frame=frame).predicted(
+        quantities, Intervals.of(level, interval), baseline
     )
-
-
-def _scale(scale: str) -> Scale:
-    return "link" if choose("scale", scale, ("response", "link")) == "link" else "response"
+    values = result.values.exponentiated() if ratio else result.values
+    return replace(result, values=values, ratio=ratio, topic="effect")
 
 
 def _times(times: float | Iterable[float] | None) -> Array | None:

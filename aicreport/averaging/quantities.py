@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Literal
+from typing import Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
 
 from .. import families
-from ..errors import AicReportError, IncomparableModelsError, listing
+from ..errors import AicReportError, IncomparableModelsError, choose, listing
 from ..kernels import Array
-from ..kernels.links import IDENTITY, Link
+from ..kernels.links import FUNCTIONS, IDENTITY, LOG, LOGIT, Link, LinkFunction
 from ..model.fit import Fit
+from ..model.notes import ModelNote, Note
 from ..model.protocols import CANCELLED, NewData, Shift
 from ..model.response import Extra
+from ..model.spec import Zeros
 from ..model.terms import Role
 from ..model.transformations import Transformation, transformation_of
 from ..selection.combination import Combination
@@ -26,8 +28,37 @@ from ..selection.table import SelectionTable
 from .moments import UNBOUNDED, Averages, Intervals, average, in_set_order
 
 FAR_TAIL = 1e-11  # of a search's weight, which cannot move the answer but is most of its models
+RUNAWAY = 100.0  # an SE of a log or logit that no finite estimate has
 PROBABILITY, POSITIVE = (0.0, 1.0), (0.0, math.inf)
 QuantityScale = Literal["response", "link", "original"]
+PARTS = {
+    "mean": Role.MEAN,
+    "zero": Role.ZERO,
+    "dispersion": Role.DISPERSION,
+    "detection": Role.DETECTION,
+}
+
+
+def scale_named(scale: str) -> QuantityScale:
+    return cast(QuantityScale, choose("scale", scale, get_args(QuantityScale)))
+
+
+def part_named(part: str) -> Role:
+    return PARTS[choose("part", part, PARTS)]
+
+
+def sparse(values: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
+    """Weights or pools, of which most are zero."""
+    from scipy.sparse import csr_array
+
+    return csr_array((values, (rows, columns)), shape)
+
+
+def differences(first: Array, second: Array, size: int) -> Array:
+    """The weights that give each first row less its second, among that many rows."""
+    count = len(first)
+    signs, rows = np.repeat([1.0, -1.0], count), np.tile(np.arange(count), 2)
+    return sparse(signs, rows, np.concatenate([first, second]), (count, size))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -100,18 +131,65 @@ def estimate(
     models = table.ranking.models
     fits = models.examples(table.positions)
     _require_predictable(fits, quantities.part)
-    rows = _containing(table, containing, quantities.part) if containing else _that_matter(table)
+    rows = _containing(table, containing, quantities.part) if containing else that_matter(table)
     positions, deltas = in_set_order(table, rows)
     groups = _by_transformation(table, positions, quantities)
     blocks = chain.from_iterable(
-        models.prediction_blocks(positions[members], quantities.new, _steps(quantities, undone))  # type: ignore[arg-type]
+        models.prediction_blocks(positions[members], quantities.new, _steps(quantities, undone))
         for undone, members in groups.items()
     )
     deltas = np.concatenate([deltas[members] for members in groups.values()])
     values = average(
         blocks, deltas, None, table.ranking.inflation, intervals, quantities.bounds(fits)
     )
-    return _without(values, _across_strata(fits, quantities) | ~np.isfinite(values.se))
+    if natural := _natural_scale(fits, quantities, list(groups)):
+        function, scale = natural
+        ends = estimate(table, replace(quantities, scale=scale), intervals, containing)
+        lower, upper = np.sort(
+            _back(function, [ends.lower, ends.upper], quantities.bounds(fits)), 0
+        )
+        values = values._replace(lower=lower, upper=upper)
+    lost = across_strata(fits, quantities) | _infinite(table, quantities, values.se)
+    return _without(values, lost | ~np.isfinite(values.se))
+
+
+def _infinite(table: SelectionTable, quantities: Quantities, se: Array) -> Array:
+    """Which logs or logits rest on a coefficient that separation has sent to infinity."""
+    if quantities.strict or not (quantities.scale == "link" or quantities.logged):
+        return np.zeros(1, bool)
+    runaway = se > RUNAWAY
+    if runaway.any() and quantities.weights is not None:
+        sizes = np.asarray(abs(quantities.weights).sum(1))
+        runaway = se > RUNAWAY * np.repeat(sizes, len(se) // len(sizes))
+    separated = runaway.any() and Note(ModelNote.PARTIAL_SEPARATION) in table.model_notes()
+    return runaway & separated
+
+
+def _natural_scale(
+    fits: Sequence[Fit], quantities: Quantities, undone: Sequence[Transformation | None]
+) -> tuple[LinkFunction, QuantityScale] | None:
+    """A scale that the models share, where limits are formed on it and then carried back.
+
+    Averaging does that itself for a log or a logit link.
+    """
+    if quantities.weights is not None or quantities.logged or len(undone) > 1:
+        return None
+    if undone[0] is not None:
+        return undone[0].function, "response"
+    spec, marginal = fits[0].spec, quantities.pools is not None and quantities.scale == "response"
+    plain = spec.zeros is Zeros.ORDINARY and not spec.categorical and quantities.part is Role.MEAN
+    shared = all(fit.spec.coefficient_scale == spec.coefficient_scale for fit in fits)
+    if marginal and plain and shared and spec.link in FUNCTIONS:
+        formed = {PROBABILITY: LOGIT, POSITIVE: LOG}.get(quantities.bounds(fits), IDENTITY)
+        return None if FUNCTIONS[spec.link] == formed else (FUNCTIONS[spec.link], "link")
+    return None
+
+
+def _back(function: LinkFunction, limits: Sequence[Array], bounds: tuple[float, float]) -> Array:
+    """A limit beyond the range of the function is the end of the response's range."""
+    with np.errstate(all="ignore"):
+        ends = (-np.inf, np.inf) if bounds == UNBOUNDED else np.sort(function(np.array(bounds)))
+        return function.inverse(np.clip(limits, *ends))
 
 
 def _steps(quantities: Quantities, transformation: Transformation | None) -> Combination:
@@ -127,8 +205,8 @@ def _steps(quantities: Quantities, transformation: Transformation | None) -> Com
 def _without(values: Averages, lost: Array) -> Averages:
     if not lost.any():
         return values
-    parts = {name: getattr(values, name) for name in ("estimate", "se", "lower", "upper")}
-    return values._replace(**{name: np.where(lost, np.nan, part) for name, part in parts.items()})
+    estimate, se, lower, upper = np.where(lost, np.nan, values[:4])
+    return values._replace(estimate=estimate, se=se, lower=lower, upper=upper)
 
 
 def _require_predictable(fits: Sequence[Fit], part: Role) -> None:
@@ -137,7 +215,8 @@ def _require_predictable(fits: Sequence[Fit], part: Role) -> None:
     if part is Role.MEAN:
         return
     columns = (column for fit in fits if fit.estimates for column in fit.estimates.columns)
-    if not any(column.term.equation.role is part for column in columns):
+    roles = (part, Role.HURDLE) if part is Role.ZERO else (part,)
+    if not any(column.term.equation.role in roles for column in columns):
         name = part.name.lower()
         raise AicReportError(f"No model has a formula for a {name} part. Leave part out.")
     if part is Role.DISPERSION and len({fit.spec.family for fit in fits}) > 1:
@@ -147,7 +226,7 @@ def _require_predictable(fits: Sequence[Fit], part: Role) -> None:
         )
 
 
-def _that_matter(table: SelectionTable) -> Array | slice:
+def that_matter(table: SelectionTable) -> Array | slice:
     if table.ranking.weighting is not Weighting.CRITERION:
         return np.flatnonzero(np.isfinite(table.weight_deltas))
     return table.reaching(1 - FAR_TAIL) if table.ranking.models.searched else slice(None)
@@ -180,6 +259,8 @@ def _by_transformation(
     """Which of the models at these positions need each transformation undone."""
     if quantities.scale != "original":
         return {None: slice(None)}
+    if quantities.part is not Role.MEAN:
+        raise AicReportError("scale='original' is for the response. Leave scale or part out.")
     each = [transformation(fit) for fit in table.ranking.models.examples(positions)]
     if len(originals := dict.fromkeys(undone.original for undone in each)) > 1:
         raise IncomparableModelsError(
@@ -208,7 +289,7 @@ def strata_of(fits: Sequence[Fit]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _across_strata(fits: Sequence[Fit], quantities: Quantities) -> Array:
+def across_strata(fits: Sequence[Fit], quantities: Quantities) -> Array:
     """Which quantities depend on how the baselines of strata differ."""
     weights, rows = quantities.weights, quantities.rows
     strata = [name for name in strata_of(fits) if name in rows]

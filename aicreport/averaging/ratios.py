@@ -8,6 +8,7 @@ from ..errors import AicReportError
 from ..model.expressions import function_of, parse
 from ..model.fit import Fit
 from ..model.spec import Link, Ratio
+from ..model.terms import Role
 from ..selection.table import SelectionTable
 from .standardising import Scaling
 
@@ -26,6 +27,17 @@ def ratio_of(table: SelectionTable, scaling: Scaling | None = None) -> Ratio:
             )
         ratios.add(ratio)
     return ratios.pop() if len(ratios) == 1 else Ratio.PLAIN
+
+
+def ratio_in(table: SelectionTable, part: Role) -> Ratio:
+    """What an exponentiated difference in one part's linear predictor is."""
+    if part is Role.MEAN:
+        return ratio_of(table)
+    probit = ("inflation", Link.PROBIT.value)
+    fits = table.ranking.models.examples(table.positions)
+    if part is Role.ZERO and any(probit in fit.spec.variant for fit in fits):
+        raise AicReportError("A probit zero part has no odds ratios. Leave exponentiate out.")
+    return Ratio.PLAIN if part is Role.DISPERSION else Ratio.ODDS
 
 
 def _is_log_linear(fit: Fit) -> bool:

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Hashable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ..design.newdata import numeric_column
 from ..errors import AicReportError, listing
-from ..kernels import Array
-from ..model.protocols import NewData, Scale, Shift
-from ..selection.blocks import Contrast
-from ..selection.facts import Weighting
+from ..model.terms import variables_of
 from ..selection.ranking import ROUNDING
 from ..selection.table import SelectionTable
 from .grid import Axes, Rows, Variables, as_frame
-from .moments import UNBOUNDED, Averages, Intervals, average, in_set_order
+from .moments import Averages, Intervals
+from .quantities import Quantities, across_strata, estimate, strata_of
 from .results.predictions import AveragedPredictions
-
-FAR_TAIL = 1e-11  # of a search's weight, which cannot move the answer but is most of its models
+from .results.quantity import shifts_of
 
 
 @dataclass(eq=False)
@@ -32,27 +30,23 @@ class Request:
     along: list[str]
     by: list[str]
     is_grid: bool
+    given: Container[Hashable]  # the columns whose values the user chose
 
     @classmethod
     def of(cls, table: SelectionTable, newdata: Rows, along: Axes, by: Axes) -> Request:
         variables = Variables(table)
         if newdata is not None and along is None and by is None:
-            return cls(table, variables, as_frame(newdata, variables.names), [], [], False)
+            frame = as_frame(newdata, variables.names)
+            return cls(table, variables, frame, [], [], False, frame.columns)
         if any(fit.spec.serial for fit in variables.fits):
             raise AicReportError("A forecast needs newdata: a number of steps, or future values.")
         curves, groups = variables.axes(along, "along"), variables.axes(by, "by")
         if shared := curves.keys() & groups.keys():
             raise AicReportError(f"{listing(shared)} is in both along= and by=. Keep it in one.")
-        frame = variables.grid(groups | curves, newdata)
-        return cls(table, variables, frame, list(curves), list(groups), True)
-
-    def new_data(
-        self, frame: pd.DataFrame, scale: Scale, offset: Shift, exposure: Shift
-    ) -> NewData:
-        shifted = any(f.estimates and f.estimates.offset is not None for f in self.variables.fits)
-        if (offset is not None or exposure is not None) and not shifted:
-            raise AicReportError("No model was fitted with an offset or exposure. Leave them out.")
-        return NewData(frame, scale, offset, exposure, typical=self.is_grid)
+        held = None if newdata is None else as_frame(newdata, variables.names)
+        frame = variables.grid(groups | curves, held)
+        given = {*curves, *groups, *(() if held is None else held.columns)}
+        return cls(table, variables, frame, list(curves), list(groups), True, given)
 
     def compared(self, reference: object) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The rows, and what each is compared with."""
@@ -89,76 +83,109 @@ class Request:
         return self.variables.typical(name, cells)
 
     def predicted(
-        self, new: NewData, intervals: Intervals, contrast: Contrast = Contrast.NONE
+        self, quantities: Quantities, intervals: Intervals, baseline: pd.DataFrame | None = None
     ) -> AveragedPredictions:
-        table, specs = self.table, [fit.spec for fit in self.variables.fits]
-        if len({spec.serial for spec in specs}) > 1:
-            raise AicReportError(
-                "Forecasts and regression predictions cannot be averaged together."
-            )
-        limits = min(spec.bounds[0] for spec in specs), max(spec.bounds[1] for spec in specs)
-        limits = (
-            (0.0, 1.0) if new.times is not None else UNBOUNDED if new.scale == "link" else limits
-        )
-        bounds = limits if contrast is Contrast.NONE else UNBOUNDED
-        at, weight_deltas = in_set_order(table, _rows_that_matter(table))
-        blocks = table.ranking.models.prediction_blocks(at, new, contrast)
-        values = average(blocks, weight_deltas, None, table.ranking.inflation, intervals, bounds)
-        if contrast is Contrast.DIFFERENCE:
-            span = limits[1] - limits[0]
-            values = values._replace(
-                lower=values.lower.clip(-span), upper=values.upper.clip(None, span)
-            )
-        result = self._laid_out(new, values, intervals, bounds)
-        _require_valid(values, bounds, result.index)
-        return result
-
-    def _laid_out(
-        self, new: NewData, values: Averages, intervals: Intervals, bounds: tuple[float, float]
-    ) -> AveragedPredictions:
-        fits, frame = self.variables.fits, self.frame
-        shown = [*self.variables.names, *self.along, *self.by]
+        """With a ``baseline``, the quantities are differences from its rows."""
+        variables, frame = self.variables, self.frame
+        quantities = at_one_exposure(variables, quantities, self.given)
+        values = averaged(self.table, variables, quantities, intervals)
+        axes = [*self.along, *self.by]
+        shown = [*variables.affecting(quantities.part), *axes]
         used = frame.loc[:, frame.columns.isin(shown)]
-        cells = new.frame[used.columns].to_numpy()
+        cells = quantities.rows[used.columns].to_numpy()
         varies = (cells != cells[0]).any(0) | (len(cells) == 1 and not self.is_grid)
-        varies |= used.columns.isin([*self.along, *self.by])
-        index = frame.index if values.index is None else values.index
-        categories = list(fits[0].response.categories) if fits[0].response else []
-        categories = [] if new.scale == "link" else categories
-        if inner := categories if new.times is None else new.times.tolist():
-            index = pd.MultiIndex.from_product(
-                [index, inner], names=[None, "category" if categories else "time"]
+        varies |= used.columns.isin(axes)
+        if baseline is not None:
+            changed = (
+                name
+                for name in used.columns[varies]
+                if (frame[name].to_numpy() != baseline[name].to_numpy()).any()
             )
-        rows = np.repeat(np.arange(len(frame)), len(index) // len(frame))
-        return AveragedPredictions(
-            parent=self.table,
-            values=values,
-            intervals=intervals,
-            index=index,
-            settings=used.loc[:, varies].iloc[rows],
+            baseline = baseline[list(changed)]
+        return AveragedPredictions.of(
+            self.table, variables, quantities, values, intervals, frame.index,
+            used.loc[:, varies], baseline,
             held=dict(zip(used.columns[~varies], cells[0, ~varies], strict=True)),
-            fits=fits,
-            scale=new.scale,
-            bounds=bounds,
-            shifts=new.shifts,
-            along=self.along,
-            by=self.by,
-            categories=categories * len(frame),
-            times=None if new.times is None else np.tile(new.times, len(frame)),
-        )
+            along=self.along, by=self.by,
+        )  # fmt: skip
 
 
-def _rows_that_matter(table: SelectionTable) -> Array | slice:
-    if table.ranking.weighting is not Weighting.CRITERION:
-        return np.flatnonzero(np.isfinite(table.weight_deltas))
-    return table.reaching(1 - FAR_TAIL) if table.ranking.models.searched else slice(None)
+def at_one_exposure(
+    variables: Variables, quantities: Quantities, given: Container[Hashable]
+) -> Quantities:
+    """Where one model's offset is another's predictor, set that column as the offset is set.
+
+    ``given`` has the columns whose values the user chose.
+    """
+    fits, rows = variables.fits, quantities.rows
+    if quantities.offset is None and quantities.exposure is None:
+        return quantities
+    if not any(fit.estimates and fit.estimates.offset is not None for fit in fits):
+        raise AicReportError("No model was fitted with an offset or exposure. Leave them out.")
+    shifts = [{each.column: each.logged for each in shifts_of(fit) if each.column} for fit in fits]
+    logged = {column: is_logged for each in shifts for column, is_logged in each.items()}
+    for column in logged.keys() & set(rows.columns):
+        if not any(
+            column not in own and fit.estimates and column in variables_of(fit.estimates.columns)
+            for fit, own in zip(fits, shifts, strict=True)
+        ):
+            continue
+        option = "offset" if quantities.exposure is None else "exposure"
+        value = getattr(quantities, option)
+        value = numeric_column(rows, value) if isinstance(value, str) else np.asarray(value, float)
+        if value.shape not in ((), (len(rows),)) or (option == "exposure" and np.any(value <= 0)):
+            return quantities  # for the predictor to refuse
+        if logged[column] != (option == "exposure"):
+            value = np.exp(value) if logged[column] else np.log(value)
+        if column in given and not np.allclose(numeric_column(rows, column), value):
+            raise AicReportError(
+                f"{column!r} is an offset in some models and a predictor in others, and {option}= "
+                f"differs from its values in the new data. Leave {option} out."
+            )
+        rows = rows.assign(**{column: value if value.ndim else float(value)})
+    return replace(quantities, rows=rows)
 
 
-def _require_valid(values: Averages, bounds: tuple[float, float], index: pd.Index) -> None:
-    outside = (values.estimate < bounds[0]) | (values.estimate > bounds[1] + ROUNDING)
-    if (bad := outside | ~np.isfinite(values.estimate) | ~np.isfinite(values.se)).any():
+def averaged(
+    table: SelectionTable,
+    variables: Variables,
+    quantities: Quantities,
+    intervals: Intervals,
+    bounded: bool = True,
+) -> Averages:
+    """The engine's averages, unless they are not fit for a table.
+
+    If ``bounded``, a weighted sum is a difference, and cannot exceed the range of the response.
+    """
+    fits = variables.fits
+    if across_strata(fits, quantities).any():
         raise AicReportError(
-            f"The prediction for row {listing(index[bad])} is outside the range of the response, "
+            f"Each stratum of {listing(strata_of(fits))} has its own baseline, so a difference "
+            "between strata cannot be estimated. Compare within them, or refit with that "
+            "variable as a predictor."
+        )
+    values = estimate(table, quantities, intervals)
+    if bounded and quantities.weights is not None and not quantities.logged:
+        low, high = quantities.limits(fits)
+        values = values._replace(
+            lower=values.lower.clip(low - high), upper=values.upper.clip(None, high - low)
+        )
+    low, high = quantities.bounds(fits)
+    lost = ~np.isfinite(values.estimate)
+    outside = (values.estimate < low) | (values.estimate > high + ROUNDING)
+    if (bad := outside | (lost & quantities.strict)).any():
+        index = quantities.rows.index
+        size = len(index) if quantities.weights is None else quantities.weights.shape[0]
+        rows = np.unique(np.flatnonzero(bad) * size // len(bad))
+        raise AicReportError(
+            f"The prediction for row {listing(index[rows])} is outside the range of the response, "
             "or some model cannot estimate it. Keep newdata near the fitted data, and leave out "
             "models with collinear terms or a singular Hessian."
         )
+    if lost.any() and not (values.se > 0).any():
+        raise AicReportError(
+            "None of these can be estimated: each rests on a combination of levels without "
+            "observations or with only one outcome, or on collinear terms. Use by= to look at "
+            "each combination, or leave out the models with that interaction or term."
+        )
+    return values

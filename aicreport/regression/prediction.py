@@ -16,7 +16,9 @@ from ..kernels import Array
 from ..kernels.differences import slopes_along
 from ..kernels.least_squares import lengths_of, null_directions
 from ..kernels.links import IDENTITY, LOG, LinkFunction
+from ..kernels.mixed.gaussian import GaussianMixed
 from ..kernels.objective import Objective
+from ..kernels.rows import RowModel
 from ..model.fit import lacks
 from ..model.origin import Offset
 from ..model.protocols import Aliasing, NewData, Prediction, Shift, UsedShift
@@ -131,9 +133,11 @@ class RegressionPredictor:
         roles = [submodel.part.role for submodel in self.submodels]
         if new.part in roles:
             return self._through_link(roles.index(new.part), new, parameters)
+        if new.part is Role.ZERO and Role.HURDLE in roles and new.scale != "link":
+            return self.through(self._zero_share, new, parameters)
         constant = np.ones((len(parameters), len(new.pooled(np.ones(len(new.frame))))))
         gradient = np.zeros((*constant.shape, parameters.shape[1]))
-        if new.part is Role.ZERO and new.scale != "link" and Role.HURDLE not in roles:
+        if new.part is Role.ZERO and new.scale != "link":
             return Prediction(0 * constant, gradient, pooled=True)
         dispersion, slot = self.spec.family.dispersion, self._starts[-1]
         if new.part is not Role.DISPERSION or dispersion is None or slot == parameters.shape[1]:
@@ -142,8 +146,17 @@ class RegressionPredictor:
                 "Average only the models that have one: table.subset(names=[...]).",
             )
         gradient[..., slot] = 1 / dispersion.factor
-        eta = constant * parameters[:, slot, None] / dispersion.factor
+        argument, objective = parameters[:, slot, None], self.objective()
+        if isinstance(objective, GaussianMixed):  # whose variance is that of the mean weight
+            argument = argument + np.log(objective.weights.mean())
+        eta = constant * argument / dispersion.factor
         return _inverted(Prediction(eta, gradient, pooled=True), LOG, new)
+
+    def _zero_share(self, predictors: Sequence[Array], extra: Array) -> Array:
+        objective = self.objective()
+        assert isinstance(objective, RowModel)
+        arguments = [*predictors, *extra.T[..., None]]
+        return objective.density.cdf(np.zeros(predictors[0].shape[1]), arguments)[1]
 
     def _through_link(self, position: int, new: NewData, parameters: Array) -> Prediction:
         """One linear predictor, or the inverse of its link."""
@@ -158,7 +171,10 @@ class RegressionPredictor:
 
     def through(self, function: OfPredictors, new: NewData, parameters: Array) -> Prediction:
         """The chain rule, with a difference for each predictor and each extra parameter."""
-        designs, aliasing = self.designs(new, self.submodels)
+        needed = [each for each in self.submodels if each.part.role is not Role.DETECTION]
+        designs, aliasing = self.designs(new, needed)
+        rows = len(designs[0])
+        designs += [np.zeros((rows, len(s.design.names))) for s in self.submodels[len(needed) :]]
         matrices = self._as_equations(designs)
         *blocks, extra = np.split(parameters, self._starts[1:], axis=1)
         etas = [block @ matrix.T for block, matrix in zip(blocks, matrices, strict=True)]

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..averaging.grid import spans_decades
+from ..averaging.results.marginal import CONTRAST, Contrasts
 from ..averaging.results.predictions import AveragedPredictions
 from ..averaging.results.quantity import group_name, setting
 from ..errors import AicReportError, choose, import_extra, listing
@@ -16,15 +18,16 @@ from ..kernels import Array
 from ..render.panels import Panels
 from ..render.result import Result
 from ..render.words import capital
-from .axes import TEXT, axis_label, plain_axes, ratio_axis, reference_line, short_labels
+from .axes import TEXT, axis_label, plain_axes, ratio_axis, reference_line, row_axes, short_labels
 from .findings.predictions import curve_axis, lines_of
-from .observed import draw_observed
+from .observed import MARKERS, can_show, draw_observed
 from .parts import parts_of
 
-DASHES, MARKERS, COLOURS = ("-", "--", ":", "-."), "os^D", ("black", "0.5")
+DASHES, COLOURS = ("-", "--", ":", "-."), ("black", "0.5")
 LEGEND_WIDTH, LEGEND_KEY = 48, 8  # in characters
 MOST_LEVELS = 6  # a number given as by= is drawn as groups, if it has no more values
 FEWEST_STEPS = 20  # steps between fewer times would show survival as higher than it is
+MOST_CONTRASTS = 45
 MOST_LINES = len(DASHES) * len(COLOURS)
 
 
@@ -34,14 +37,30 @@ class Line(NamedTuple):
     label: str
 
 
+def _parts(predictions: Result) -> list[tuple[str, AveragedPredictions]]:
+    parts = parts_of(predictions)
+    plottable = [(name, part) for name, part in parts if isinstance(part, AveragedPredictions)]
+    if len(plottable) < len(parts):
+        raise AicReportError(
+            "plot_predictions takes the result of modavg_pred, modavg_effect, marginal_means, "
+            "contrasts or slopes."
+        )
+    return plottable
+
+
+def can_show_data(predictions: Result) -> bool:
+    """Whether ``data=True`` would add the observations to the same figure."""
+    try:
+        name, lines = lines_along(predictions, None)
+    except AicReportError:
+        return False
+    return all(can_show(line.result, name) for line in lines)
+
+
 def lines_along(predictions: Result, along: str | None) -> tuple[str, list[Line]]:
     """The variable to plot along, and a line for each panel and setting of the others."""
     lines, name = [], ""
-    for heading, result in parts_of(predictions):
-        if not isinstance(result, AveragedPredictions):
-            raise AicReportError(
-                "plot_predictions takes the result of modavg_pred or modavg_effect."
-            )
+    for heading, result in _parts(predictions):
         axes = result.axes
         name = _axis(result, along or name or None)
         own = lines_of(axes, name)
@@ -50,7 +69,8 @@ def lines_along(predictions: Result, along: str | None) -> tuple[str, list[Line]
                 _setting(result, str(k), v.iloc[rows[0]]) for k, v in axes.items() if k != name
             ]
             lines.append(Line(result, rows, ", ".join(filter(None, [heading, *settings]))))
-        if len(lines) > MOST_LINES or len(axes) == len(own) > 1:
+        scattered = len(axes) == len(own) > 1 and not isinstance(result, Contrasts)
+        if len(lines) > MOST_LINES or scattered:
             others = listing(axes.columns.drop(name)) or "panel"
             raise AicReportError(
                 f"Besides {name!r}, the predictions vary by {others}, which would need "
@@ -67,6 +87,8 @@ def _axis(result: AveragedPredictions, along: str | None) -> str:
         )
     if along is not None:
         return choose("variable", along, axes.columns)
+    if isinstance(result, Contrasts):
+        return CONTRAST
     return curve_axis(result) or next(iter(result.along), None) or axes.nunique().idxmax()
 
 
@@ -95,17 +117,20 @@ def plot_predictions(
     data: bool = False,
     ax: Any = None,
 ) -> Any:
-    """Plot averaged predictions, effects or survival along one variable, with their intervals.
+    """Plot predictions, effects, means, contrasts or slopes, with their intervals.
 
     Parameters
     ----------
-    predictions : result of `modavg_pred` or `modavg_effect`, or panels of them
+    predictions : result of `modavg_pred`, `modavg_effect`, `marginal_means`, `contrasts` or \
+`slopes`, or panels of them
     along : str, optional
         A column of the new data; by default that of the grid, or the number with most values.
         Any other column that varies gives separate lines.
     data : bool, default False
         Show the observations too, scaled to the predictions' exposure; for survival, each
-        group's Kaplan-Meier curve. They are not adjusted for the other predictors.
+        group's Kaplan-Meier curve; for a forecast, the series so far. They are not adjusted for
+        the other predictors. Contrasts and slopes are then drawn as the means and the lines
+        that they describe.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -119,17 +144,72 @@ def plot_predictions(
     >>> ar.plot_predictions(ar.modavg_pred(fits, along="x1"), data=True).get_xlabel()
     'x1'
     """
+    if data:
+        _parts(predictions)
+        predictions = (
+            predictions.map(_observable)
+            if isinstance(predictions, Panels)
+            else _observable(predictions)
+        )
     name, lines = lines_along(predictions, along)
-    texts = short_labels([line.label for line in lines])
+    texts, first = short_labels([line.label for line in lines]), lines[0].result
     across = max(LEGEND_WIDTH // (max(map(len, texts)) + LEGEND_KEY), 1)
-    first, ax = lines[0].result, plain_axes(ax, 2.55 + 0.15 * math.ceil(len(lines) / across))
+    legend_height = 0.15 * math.ceil(len(lines) / across)
+    if isinstance(first, Contrasts) and name == CONTRAST:
+        ax, handles = _forest(ax, lines, legend_height)
+    else:
+        ax = plain_axes(ax, 2.55 + legend_height)
+        handles = _draw(ax, lines, name, data)
+    if len(lines) > 1:
+        _legend(ax, handles, texts, across, _legend_title(first, name))
+    return ax
+
+
+def _observable(result: Result) -> AveragedPredictions:
+    assert isinstance(result, AveragedPredictions)
+    return result.observable()
+
+
+def _dodge(number: int, count: int) -> float:
+    return 0.6 * ((number + 0.5) / count - 0.5)
+
+
+def _forest(ax: Any, lines: list[Line], legend_height: float) -> tuple[Any, list[tuple[Any, ...]]]:
+    """Contrasts have long names, so each has a row."""
+    keys = [line.result.axes[CONTRAST].iloc[np.sort(line.rows)] for line in lines]
+    names = list(dict.fromkeys(key for own in keys for key in own))
+    if len(names) > MOST_CONTRASTS:
+        raise AicReportError(
+            f"{len(names):,} contrasts are too many to draw. Pass reference= to contrasts, or plot "
+            "the marginal means."
+        )
+    extra = 0.6 + (legend_height + 0.2 + 0.07 * len(names) * len(lines)) * (len(lines) > 1)
+    ax, handles = row_axes(ax, names, extra), []
+    for number, (line, own) in enumerate(zip(lines, keys, strict=True)):
+        estimate, _, lower, upper = (part[own.index] for part in line.result.values[:4])
+        places = np.array(list(map(names.index, own))) + _dodge(number, len(lines))
+        colour, marker = COLOURS[number // len(MARKERS)], MARKERS[number % len(MARKERS)]
+        ax.hlines(places, lower, upper, colour, lw=1)
+        handles.append(tuple(ax.plot(estimate, places, marker, color=colour, ms=4)))
+    ax.set_xlabel(_quantity_label(lines), **TEXT)
+    reference_line(ax.axvline, lines[0].result.null_value)
+    if lines[0].result.ratio:
+        ax.set_xscale("log")
+        ratio_axis(ax.xaxis)
+    return ax, handles
+
+
+def _draw(ax: Any, lines: list[Line], name: str, data: bool) -> list[tuple[Any, ...]]:
+    """Curves or points along one variable, and their keys for the legend."""
+    first = lines[0].result
     xs = [_values(line.result.axes[name]).iloc[line.rows] for line in lines]
     most_levels = MOST_LEVELS if name in first.by else 2
-    continuous = xs[0].dtype.kind in "fiuM" and xs[0].nunique() > most_levels
+    ordered = xs[0].dtype.kind in "fiuM" and name not in first.factors
+    continuous = ordered and (xs[0].nunique() > most_levels or first.forecast)
     levels = [] if continuous else list(first.axes[name].unique())
     handles = []
     for at, (line, x) in enumerate(zip(lines, xs, strict=True)):
-        colour, dodge = COLOURS[at // len(DASHES)], 0.6 * ((at + 0.5) / len(lines) - 0.5)
+        colour, dodge = COLOURS[at // len(DASHES)], _dodge(at, len(lines))
         if continuous:
             timed = line.result.times is not None and name == line.result.inner_axis
             steps = timed and len(x) >= FEWEST_STEPS
@@ -148,10 +228,20 @@ def plot_predictions(
         ax.set_xlim(-0.5, len(levels) - 0.5)
     elif xs[0].dtype.kind == "M":
         _date_axis(ax)
-    if len(lines) > 1:
-        _legend(ax, handles, texts, across, _legend_title(first, name))
+    elif spans_decades(values := xs[0].to_numpy(float)):
+        _log_axis(ax, values)
     _label(ax, lines, name)
-    return ax
+    return handles
+
+
+def _log_axis(ax: Any, values: Array) -> None:
+    """A control at zero stands a little to the left of the lowest dose."""
+    if values.min() > 0:
+        ax.set_xscale("log")
+    else:
+        lowest = 10 ** math.floor(math.log10(values[values > 0].min()))
+        ax.set_xscale("symlog", linthresh=lowest)
+        ax.set_xlim(-lowest / 3, 2 * values.max())
 
 
 def _values(x: pd.Series) -> pd.Series:
@@ -159,6 +249,8 @@ def _values(x: pd.Series) -> pd.Series:
 
 
 def _curve(ax: Any, x: Array, line: Line, dashes: str, colour: str, steps: bool) -> list[Any]:
+    if len(x) == 1:  # a forecast of one step
+        return _points(ax, x, line, MARKERS[0], colour)
     estimate, _, lower, upper = (part[line.rows] for part in line.result.values[:4])
     ax.fill_between(x, lower, upper, color="0.4", alpha=0.2, lw=0, step="post" if steps else None)
     style = "steps-post" if steps else "default"
@@ -193,16 +285,19 @@ def _date_axis(ax: Any) -> None:
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, show_offset=False))
 
 
+def _quantity_label(lines: list[Line]) -> str:
+    interval = lines[0].result.interval_name
+    quantity, *others = {r.ratio.value if r.ratio else r.quantity for r, _, _ in lines}
+    quantity = "Estimate" if others else quantity  # panels may be of different responses
+    label = axis_label(f"{quantity} ({interval})", quantity[0] != "“")
+    return f"{axis_label(quantity, quantity[0] != '“')}\n({interval})" if "\n" in label else label
+
+
 def _label(ax: Any, lines: list[Line], name: str) -> None:
     result = lines[0].result
     ax.set_xlabel(axis_label(result.labels.variable(name), bool(result.labels.given(name))), **TEXT)
-    quantity, *others = {r.ratio.value if r.ratio else r.quantity for r, _, _ in lines}
-    quantity = "Estimate" if others else quantity  # panels may be of different responses
-    label = axis_label(f"{quantity} ({result.interval_name})", quantity[0] != "“")
-    if "\n" in label:
-        label = f"{axis_label(quantity, quantity[0] != '“')}\n({result.interval_name})"
-    ax.set_ylabel(label, **TEXT)
-    if result.reference is not None:
+    ax.set_ylabel(_quantity_label(lines), **TEXT)
+    if not result.are_levels:
         reference_line(ax.axhline, result.null_value)
     if result.ratio:
         ax.set_yscale("log")

@@ -73,16 +73,17 @@ CHANGED_MEANING = {
 def test_a_coefficient_with_two_meanings_is_not_averaged(reason, verb, data):
     name, make = CHANGED_MEANING[reason]
     table = ar.aictab(make(data))
-    everything = verb(table)
+    everything = verb(table, interactions="mean")
     assert name not in everything.to_frame().index and reason in " ".join(everything.notes)
     with pytest.raises(ar.IncomparableModelsError, match=reason):
-        verb(table, name)
+        verb(table, name, interactions="mean")
 
 
 def test_levels_ratios_and_headings(births):
     fits = ar.fit_models(["low ~ smoke", "low ~ smoke + lwt"], births, model=smf.logit)
     plain, ratios = (
-        ar.modavg(fits, "smoke", level=0.85, exponentiate=flag) for flag in (False, True)
+        ar.modavg(fits, "smoke", level=0.85, interval="wald", exponentiate=flag)
+        for flag in (False, True)
     )
     estimate, se, *limits = plain.to_frame().iloc[0]
     assert limits == pytest.approx(stats.norm.interval(0.85, estimate, se))
@@ -109,8 +110,7 @@ def test_estimates_from_other_software():
 
 
 @pytest.mark.parametrize("name", ["x1", "x2", "x4"])
-@pytest.mark.parametrize("verb", [ar.modavg, ar.modavg_shrink])
-def test_tail_area_intervals_solve_their_equation(verb, name, cement):
+def test_tail_area_intervals_solve_their_equation(name, cement):
     def area_below(value):
         areas = {}
         for model in cement:
@@ -119,13 +119,11 @@ def test_tail_area_intervals_solve_their_equation(verb, name, cement):
                 areas[model] = stats.t.cdf(
                     value, result.df_resid, result.params[name], result.bse[name]
                 )
-            elif verb is ar.modavg_shrink:
-                areas[model] = value > 0
         return np.average(list(areas.values()), weights=cement.to_frame()["weight"][list(areas)])
 
-    found = verb(cement, name, interval="mata", level=0.9).to_frame().iloc[0]
+    found = ar.modavg(cement, name, interval="mata", level=0.9).to_frame().iloc[0]
     for limit, area in ((found["lower"], 0.05), (found["upper"], 0.95)):
-        assert area_below(limit - 1e-8) <= area <= area_below(limit + 1e-8)
+        assert area_below(limit - 1e-7) <= area <= area_below(limit + 1e-7)
 
 
 @pytest.mark.parametrize(

@@ -5,28 +5,36 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ... import families
+from ...families.accelerated import EXPONENTIAL, WEIBULL
 from ...kernels import Array
 from ...model.expressions import parse
 from ...model.fit import Fit
 from ...model.notes import Note, Wording
-from ...model.protocols import Scale, UsedShift
-from ...model.spec import Form, Ratio, Zeros
-from ...model.terms import variables_of
-from ...render.cells import decimals
+from ...model.protocols import UsedShift
+from ...model.spec import Form, Link, Measure, Ratio, Zeros
+from ...model.terms import Role, variables_of
+from ...render.cells import decimals, write_cells, write_ratio
 from ...render.table import Field, Table, field_of, frame_of
-from ...render.words import capital, joined
+from ...render.words import capital, counted, joined, sentence, short
 from ...selection.notes import note
 from ...selection.phrases import spoken
+from ...selection.table import SelectionTable
+from ..grid import Variables, spans_decades
+from ..moments import Averages, Intervals
+from ..quantities import Quantities, QuantityScale, transformation
 from .averaged import Averaged, ratio_decimals
 from .quantity import (
+    MEDIAN,
     event_of,
     exposure_of,
     mean_of,
+    quantile_of,
     response_code,
     response_of,
     setting,
@@ -36,7 +44,23 @@ from .quantity import (
 
 MOST_SETTINGS = 6  # with more columns of new data than this, rows are shown by their labels
 MOST_HELD = 20
-RESERVED = ("row", "estimate", "se", "lower", "upper")
+MOST_LEFT_OUT = 6
+LEAST_FIXED = 1e-4  # smaller settings are written with powers of ten
+RESERVED = ("row", "estimate", "se", "lower", "upper", "pvalue")
+NOUNS = {"effect": "effects", "marginal_means": "marginal means"}
+# The exponential of the linear predictor is the time by which 1 − 1/e of such subjects have failed.
+PERCENTILES = dict.fromkeys((WEIBULL, EXPONENTIAL), "63rd percentile")
+
+
+def _in_figures(values: Array, digits: int | None) -> list[str]:
+    if digits is not None:
+        return write_cells(values, "number", digits)
+    return [
+        ("−" * (value < 0) + write_ratio(abs(value), 4))
+        if 0 < abs(value) < LEAST_FIXED
+        else short(value)
+        for value in values.tolist()
+    ]
 
 
 class PredictionNote(Wording):
@@ -46,6 +70,13 @@ class PredictionNote(Wording):
     AT_MEANS = "Other predictors are at their means."
     RELATIVE = "Values are relative to predictors of zero and to the reference levels."
     REFERENCE = "Each row is compared with {}."
+    LEFT_OUT = (
+        "Left out, as the data cannot estimate {} (owing to an empty cell, collinearity or "
+        "separation): {}."
+    )
+    MEDIAN = "Values are back-transformed, so they estimate medians and not means."
+    COUNT_PART = "Values describe the model’s main part, and leave out its zero part."
+    FIRST_CATEGORY = "The odds of each category are against those of {}."
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -59,7 +90,7 @@ class AveragedPredictions(Averaged):
     settings: pd.DataFrame  # the variables that differ between the rows, with a row for each result
     held: Mapping[str, Hashable]  # the variables that do not
     fits: Sequence[Fit]  # examples of the models; the first says what is predicted
-    scale: Scale
+    scale: QuantityScale
     bounds: tuple[float, float]  # that the intervals were kept within
     shifts: Mapping[str, UsedShift]  # by "offset" or "exposure"
     along: Sequence[str] = ()
@@ -69,7 +100,60 @@ class AveragedPredictions(Averaged):
     # For effects: the values of the variables that differ from each result's own.
     reference: pd.DataFrame | None = None
     ratio: Ratio | None = None  # if effects are exponentiated
+    part: Role = Role.MEAN
+    factors: frozenset[str] = frozenset()  # the variables that are levels, even if numbers
+    left_out: Self | None = None  # the rows that cannot be estimated
     topic: str = "predictions"  # or "effect", or "means"
+
+    @classmethod
+    def of(
+        cls,
+        table: SelectionTable,
+        variables: Variables,
+        quantities: Quantities,
+        values: Averages,
+        intervals: Intervals,
+        index: pd.Index,
+        settings: pd.DataFrame,
+        reference: pd.DataFrame | None = None,
+        **fields: Any,
+    ) -> Self:
+        """Lay out the engine's averages, with a row for each category or time of each setting."""
+        fit, times = variables.fits[0], quantities.times
+        index = index if values.index is None else values.index
+        categories = list(fit.response.categories) if fit.response else []
+        if quantities.scale == "link":  # of the log odds against the first, or of one predictor
+            categories = categories[1:] if fit.spec.family is families.MULTINOMIAL else []
+        if inner := categories if times is None else times.tolist():
+            rows = np.repeat(np.arange(len(index)), len(inner))
+            levels = [index.get_level_values(at)[rows] for at in range(index.nlevels)]
+            names = [*index.names, "category" if categories else "time"]
+            index = pd.MultiIndex.from_arrays([*levels, inner * len(index)], names=names)
+        rows = np.repeat(np.arange(len(settings)), len(index) // len(settings))
+        result = cls(
+            parent=table, values=values, intervals=intervals, index=index, fits=variables.fits,
+            settings=settings.iloc[rows], scale=quantities.scale, part=quantities.part,
+            reference=None if reference is None else reference.iloc[rows],
+            bounds=quantities.bounds(variables.fits), shifts=quantities.new.shifts,
+            categories=categories * len(settings), factors=variables.categorical,
+            times=None if times is None else np.tile(times, len(settings)), **fields,
+        )  # fmt: skip
+        if (known := np.isfinite(values.estimate)).all():
+            return result
+        left_out = result.rows(np.flatnonzero(~known))
+        return replace(result.rows(np.flatnonzero(known)), left_out=left_out)
+
+    @property
+    def averaged(self) -> bool:
+        return len(self.parent) > 1
+
+    @property
+    def has_zero_part(self) -> bool:
+        return any(fit.spec.zeros in (Zeros.INFLATED, Zeros.HURDLE) for fit in self.fits)
+
+    def observable(self) -> AveragedPredictions:
+        """The result to draw with the observations."""
+        return self
 
     @property
     def forecast(self) -> bool:
@@ -96,30 +180,86 @@ class AveragedPredictions(Averaged):
     @property
     def quantity(self) -> str:
         """What each value is, and at what exposure."""
-        fit, labels = self.fits[0], self.labels
         if self.ratio:
             return f"{self.ratio.value.lower()} {self._ratio_subject}".strip()
-        mean = mean_of(fit, labels, self.scale == "link")
-        cancels = self.reference is not None and self.scale == "link"
-        mean = f"{mean} {'' if cancels else exposure_of(self.exposures, labels)}".strip()
-        return mean if self.reference is None else f"difference in {mean}"
+        if self.reference is None:
+            return self.at_exposure
+        return f"difference in {self.predicted if self.scale == 'link' else self.at_exposure}"
+
+    @property
+    def at_exposure(self) -> str:
+        return f"{self.predicted} {exposure_of(self.exposures, self.labels)}".strip()
+
+    @property
+    def predicted(self) -> str:
+        """What one row's prediction is."""
+        fit, labels, on_link = self.fits[0], self.labels, self.scale == "link"
+        if self.part is not Role.MEAN:
+            return self._of_part(on_link)
+        if self.times is not None:
+            return "probability of survival"
+        if self.scale == "original":
+            original = spoken(labels, transformation(fit).original)
+            return quantile_of(fit.spec.quantile or MEDIAN, original)
+        if fit.spec.link is Link.LOG_TIME and not on_link:
+            kinds = dict.fromkeys(PERCENTILES.get(each.spec.family, "median") for each in self.fits)
+            return f"{' or '.join(kinds)} of {response_of(fit, labels)}"
+        if self.categories and on_link:
+            return f"log odds of each category of {response_of(fit, labels)}"
+        return mean_of(fit, labels, on_link)
+
+    def _of_part(self, on_link: bool) -> str:
+        fit = self.fits[0]
+        if self.part is Role.DISPERSION:
+            dispersion = fit.spec.family.dispersion
+            name = dispersion.modelled if dispersion else "dispersion"
+            name = f"{'dispersion parameter ' * (len(name) == 1)}{name} of {self._response}"
+            return f"log {name}" if on_link else name
+        probit = any(("inflation", Link.PROBIT.value) in each.spec.variant for each in self.fits)
+        measure = "probability" if not on_link else "probit" if probit else "log odds"
+        return f"{measure} of {self._event}"
+
+    @property
+    def _response(self) -> str:
+        return response_of(self.fits[0], self.labels)
+
+    @property
+    def _event(self) -> str:
+        """Of a zero part or of detection."""
+        if self.part is Role.DETECTION:
+            return "detection"
+        extra = any(
+            fit.spec.zeros is Zeros.INFLATED and fit.spec.measure is Measure.MASS
+            for fit in self.fits
+        )
+        return f"{'an extra' if extra else 'a'} zero in {self._response}"
 
     @property
     def _ratio_subject(self) -> str:
         fit, labels = self.fits[0], self.labels
+        if self.part is Role.DISPERSION:
+            return f"for the {self._of_part(False)}"
+        if self.part is not Role.MEAN:
+            return f"for {self._event}"
         if fit.spec.counts_events:
             return ""
+        if fit.spec.family is families.ORDINAL and self.scale == "link":
+            return f"for a higher category of {self._response}"
+        if self.scale == "original":
+            return f"for the {self.predicted}"
         if fit.spec.family is families.BINOMIAL:
             return f"for {event_of(fit, labels)}"
         # With a zero part, this differs from the ratio in the count part.
-        overall = any(each.spec.zeros is not Zeros.ORDINARY for each in self.fits)
+        overall = self.scale != "link" and any(
+            f.spec.zeros is not Zeros.ORDINARY for f in self.fits
+        )
         return f"for {'the overall mean of ' if overall else ''}{spoken(labels, unlogged(fit))}"
 
     @cached_property
     def exposures(self) -> dict[str, UsedShift]:
         """The shifts, each with its column, and any that a formula took from the new data."""
         sources = [each for each in shifts_of(self.fits[0]) if each.column]
-        if len(sources) != 1 or len(self.shifts) > 1:
+        if len(sources) != 1 or len(self.shifts) > 1 or self.part is not Role.MEAN:
             return dict(self.shifts)
         (source,), found = sources, {}
         for name, shift in self.shifts.items():
@@ -161,23 +301,39 @@ class AveragedPredictions(Averaged):
         return "Category" if self.times is None else "Time"
 
     def describe(self) -> Table:
+        """An effect's reference, which is compared with itself, has no row."""
+        rows = self.informative
+        return (self if len(rows) == len(self) else self.rows(rows))._table()
+
+    @property
+    def informative(self) -> Array:
+        rows = np.arange(len(self))
+        if self.reference is None or not len(self.reference.columns):
+            return rows
+        same = self.settings[self.reference.columns].to_numpy() == self.reference.to_numpy()
+        return rows if same.all() else rows[~same.all(1)]
+
+    def _table(self) -> Table:
         fields = self._fields(axes := self.axes)
         if 0 < len(axes.columns) <= MOST_SETTINGS:
             del fields["row"]
         shown = [key for key in fields if key in RESERVED or "row" not in fields]
-        general = {"effect": "effects", "means": "means"}.get(self.topic, "predictions")
-        return Table(
-            self.title, fields, len(self), shown, self.all_notes(),
-            general_title=f"Model-averaged {general}",
-        )  # fmt: skip
+        general = self.headed(self.noun)
+        return Table(self.title, fields, len(self), shown, self.all_notes(), general_title=general)
+
+    def headed(self, words: str) -> str:
+        return f"Model-averaged {words}" if self.averaged else sentence(words)
+
+    @property
+    def noun(self) -> str:
+        return "forecasts" if self.forecast else NOUNS.get(self.topic, self.topic)
 
     @property
     def title(self) -> str:
         if self.reference is not None:
-            return f"Model-averaged {self.quantity}"
-        noun = "forecasts" if self.forecast else "means" if self.topic == "means" else "predictions"
-        named = self.quantity.startswith(response_of(self.fits[0], self.labels))
-        return f"Model-averaged {noun} of {'' if named else 'the '}{self.quantity}"
+            return self.headed(self.quantity)
+        named = self.quantity.startswith(self._response)
+        return self.headed(f"{self.noun} of {'' if named else 'the '}{self.quantity}")
 
     def _fields(self, axes: pd.DataFrame) -> dict[str, Field]:
         fields = {"row": Field("Row", lambda n: list(map(str, self.index[:n])), "text")}
@@ -195,6 +351,8 @@ class AveragedPredictions(Averaged):
                 text=lambda n: [labels.level(name, cell) for cell in cells[:n]],
             )  # fmt: skip
         numbers = values.to_numpy(dtype=float)
+        if spans_decades(numbers) or 0 < np.abs(numbers).max() < LEAST_FIXED:
+            return field_of(header, numbers, write=_in_figures)
         most = max(decimals(np.diff(np.unique(numbers)), 2), decimals(np.abs(numbers).max(), 3))
         exact = (d for d in range(most) if np.allclose(numbers, numbers.round(d), 1e-12, 0))
         return field_of(header, numbers, "number", next(exact, most))
@@ -223,21 +381,48 @@ class AveragedPredictions(Averaged):
     def own_notes(self) -> Iterator[Note]:
         if self.reference is not None:
             yield note(PredictionNote.REFERENCE, self.compared_with)
+        yield from self.setting_notes()
+        yield from self.meaning_notes()
+
+    def setting_notes(self) -> Iterator[Note]:
         if self.held_settings:
             yield note(PredictionNote.HELD, self.held_settings)
-        yield from self.meaning_notes()
+        if self.left_out is not None:
+            lost = self.left_out.with_options(self.options)
+            axes = lost.axes.drop(columns=lost.inner_axis, errors="ignore").drop_duplicates()
+            places = [lost.place(axes, row) for row in range(min(len(axes), MOST_LEFT_OUT))]
+            places += [counted(len(axes) - len(places), "other")] * (len(axes) > len(places))
+            them = "it" if len(axes) == 1 else "them"
+            yield note(PredictionNote.LEFT_OUT, them, "; ".join(places))
+
+    def place(self, axes: pd.DataFrame, row: int) -> str:
+        return joined(setting(self.labels, str(k), cells.iloc[row]) for k, cells in axes.items())
 
     def meaning_notes(self) -> Iterator[Note]:
         if self.topic == "means" and getattr(self.parent, "adjusted", False):
             yield note(PredictionNote.AT_MEANS)
-        if any(fit.spec.form is Form.MIXED for fit in self.fits):
+        if self.part is Role.MEAN and any(fit.spec.form is Form.MIXED for fit in self.fits):
             yield note(PredictionNote.TYPICAL)
         if self.forecast:
             yield note(PredictionNote.FUTURE_ERRORS)
-        if self.fits[0].spec.counts_events and self.scale == "link" and self.reference is None:
+        if self.scale == "original" and not self.fits[0].spec.quantile:
+            yield note(PredictionNote.MEDIAN)
+        if self.scale != "link" or self.part is not Role.MEAN:
+            return
+        if self.has_zero_part:
+            yield note(PredictionNote.COUNT_PART)
+        if self.categories and (response := self.fits[0].response):
+            first = setting(self.labels, self.inner_axis, response.categories[0])
+            yield note(PredictionNote.FIRST_CATEGORY, first)
+        if self.fits[0].spec.implicit_intercept and self.are_levels:
             yield note(PredictionNote.RELATIVE)
 
-    def rows(self, kept: Array) -> AveragedPredictions:
+    @property
+    def are_levels(self) -> bool:
+        """Whether the values are predictions, and not changes in them."""
+        return self.reference is None
+
+    def rows(self, kept: Array) -> Self:
         """The same result with only some of its rows."""
         part = replace(
             self,
@@ -255,5 +440,5 @@ class AveragedPredictions(Averaged):
         grid = [name for name in (*self.by, *self.along) if name in self.settings]
         keys = [f"{name} " if name in RESERVED else name for name in grid]
         fields = self._fields(self.axes if columns else self.settings[grid])
-        table = Table("", fields, len(self), [*keys, *RESERVED[1:]])
+        table = Table("", fields, len(self), [*keys, *RESERVED[1:-1]])
         return frame_of(table, columns).set_axis(self.index)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ...averaging.results.predictions import AveragedPredictions
-from ...averaging.results.quantity import group_name, response_of, setting
+from ...averaging.results.quantity import group_name, groups_of, response_of, setting
 from ...kernels import Array
 from ...render.words import is_plural, joined, measured, short
 from ...selection.phrases import named
-from ..statements import Scope, Statement, Voice
+from ..statements import Scope, Statement, Template
 
-say = Voice("results/predictions")
+say = Template("results/predictions")
 MOST_VALUES, MOST_CROSSED, FEWEST_CROSSED = 8, 12, 6
 MOST_CURVES = 4
 
@@ -39,9 +39,26 @@ class Value(NamedTuple):
 
 
 def of_predictions(result: AveragedPredictions) -> Iterator[Statement]:
+    yield from values_of(result)
+    if settings := held_settings(result):
+        yield say("held", Scope.SHARED, settings=settings)
+
+
+def held_settings(result: AveragedPredictions) -> list[str]:
+    labels, held = result.labels, result.held_predictors
+    groups = {name: level for name, level in held.items() if group_name(labels, name, level)}
+    values = [setting(labels, name, value) for name, value in held.items() if name not in groups]
+    return [groups_of(labels, groups), *values] if groups else values
+
+
+def values_of(result: AveragedPredictions) -> Iterator[Statement]:
     axes, along, subject = result.axes, curve_axis(result), _subject(result)
-    curves, rows = lines_of(axes, along) if along else [], _informative(result)
-    if len(axes.columns) == 2 and FEWEST_CROSSED <= len(rows) <= MOST_CROSSED and not result.along:
+    curves, rows = lines_of(axes, along) if along else [], result.informative.tolist()
+    if (
+        len(axes.columns) == 2
+        and FEWEST_CROSSED <= len(rows) <= MOST_CROSSED
+        and along not in result.along
+    ):
         yield from _crossed(result, subject, rows)
     elif len(rows) <= MOST_VALUES and (len(axes.columns) or len(result) == 1):
         yield say("values", what=subject, values=[_value(result, axes, row) for row in rows], at="")
@@ -51,17 +68,15 @@ def of_predictions(result: AveragedPredictions) -> Iterator[Statement]:
     else:
         extremes = result.values.estimate.argmin(), result.values.estimate.argmax()
         yield say("range", what=subject, ends=[_value(result, axes, int(row)) for row in extremes])
-    labels, held = result.labels, result.held_predictors.items()
-    if settings := [group_name(labels, *pair) or setting(labels, *pair) for pair in held]:
-        yield say("held", Scope.SHARED, settings=settings)
 
 
 def _subject(result: AveragedPredictions) -> Subject:
     quantity = result.quantity
-    if result.categories:  # each value names its category
+    if result.categories and result.scale != "link" and result.topic != "slopes":
+        # Each value names its category.
         quantity = "probability" if result.reference is None else "difference in probability"
     leads = quantity.startswith(response_of(result.fits[0], result.labels))
-    kind = "forecast" if result.forecast else result.topic
+    kind = "forecast" if result.forecast else result.topic.removeprefix("marginal_")
     return Subject(
         quantity, leads, leads and is_plural(quantity) and not result.forecast, kind,
         "" if result.reference is None else result.compared_with, result.interval_name,
@@ -116,12 +131,6 @@ def _curves(
         )  # fmt: skip
 
 
-def _informative(result: AveragedPredictions) -> list[int]:
-    """All but the reference row of an effect, which is compared with itself."""
-    rows = np.flatnonzero((result.values.se > 0) | (result.reference is None))
-    return rows.tolist() or list(range(len(result)))
-
-
 def curve_axis(result: AveragedPredictions) -> str | None:
     """The number or date with most values, if it has enough to make a curve."""
     axes = result.axes
@@ -129,6 +138,7 @@ def curve_axis(result: AveragedPredictions) -> str | None:
         name
         for name in axes
         if axes[name].dtype.kind in "fiuM" or isinstance(axes[name].dtype, pd.PeriodDtype)
+        if name not in result.factors
     ]
     preferred = [name for name in ordered if name in result.along] or ordered
     if result.times is not None and axes[result.inner_axis].nunique() > 2 and not result.along:
@@ -166,20 +176,22 @@ def _value(result: AveragedPredictions, axes: pd.DataFrame, row: int) -> Value:
 
 def where(result: AveragedPredictions, axes: pd.DataFrame, row: int) -> str:
     """As in: for upland ponds at Depth = 2 m."""
-    labels, groups, points = result.labels, [], []
+    labels, series, points = result.labels, [], []
+    groups: dict[str, Hashable] = {}
     for name, cells in axes.items():
         name, value = str(name), cells.iloc[row]
-        if own := group_name(labels, name, value):
-            groups.append(own)
-        elif result.forecast and name in ("Step", "Date"):
+        if result.forecast and name in ("Step", "Date"):
             points.append(f"step {value}" if name == "Step" else short(value))
         elif result.forecast:
-            groups.append(named(labels, value))  # one series of several
-        elif cells.dtype.kind not in "fiu" or labels.given_level(name, value):
-            groups.append(setting(labels, name, str(value)))
+            series.append(named(labels, value))
+        elif cells.dtype.kind not in "fiu":
+            groups[name] = str(value)
+        elif name in result.factors or labels.given_level(name, value):
+            groups[name] = value
         elif result.times is not None and name == result.inner_axis and labels.quantity(name)[1]:
             points.append(f"{short(value)} {labels.quantity(name)[1]}")
         else:
             points.append(setting(labels, name, value))
-    parts = [f"for {joined(groups)}" if groups else "", f"at {joined(points)}" if points else ""]
+    subject = joined(series) or groups_of(labels, groups)
+    parts = [f"for {subject}" if subject else "", f"at {joined(points)}" if points else ""]
     return " ".join(filter(None, parts))

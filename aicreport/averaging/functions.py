@@ -1,0 +1,226 @@
+"""Model averages of any function of the parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..adapters.distributions import DistributionFit, parameter_names
+from ..errors import AicReportError, choose, listing
+from ..kernels import Array
+from ..kernels.differences import jacobian
+from ..model.estimates import Estimates, inverse_root
+from ..model.fit import Fit, estimates_of
+from ..model.protocols import NewData, Prediction
+from ..model.spec import Form
+from ..model.terms import Column
+from ..selection.candidates import Models
+from ..selection.combination import Combination
+from ..selection.comparability import Comparison
+from ..selection.grouped import for_each_group
+from ..selection.models import ModelSet
+from ..selection.rank import as_table
+from .moments import DEFAULT_INTERVAL, UNBOUNDED, Intervals, average, in_set_order
+from .quantities import POSITIVE, PROBABILITY
+from .results.functions import AveragedFunction
+
+RANGES = {"identity": UNBOUNDED, "log": POSITIVE, "logit": PROBABILITY}
+# Of a search's weight. Each model is refitted, and the rest cannot move a printed figure.
+LIGHT_TAIL = 1e-7
+MOST_MODELS = 5_000
+Function = Callable[[Any], Any]  # of a SciPy distribution or a Series; gives numbers in any form
+
+
+@for_each_group
+def modavg_function(
+    models: Models,
+    function: Function,
+    *,
+    scale: str = "identity",
+    level: float = 0.95,
+    interval: str = DEFAULT_INTERVAL,
+) -> AveragedFunction:
+    """Average a function of each model's parameters, with errors by the delta method.
+
+    Parameters
+    ----------
+    models : one fit, a SelectionTable, or whatever `aictab` takes
+    function : callable
+        Gives a number, an array, or a dict of numbers by name, and must be smooth. For fitted
+        distributions it is passed the frozen SciPy distribution. Otherwise it is passed a Series
+        of the parameters by name, in which a coefficient that a regression lacks is zero.
+    scale : {"identity", "log", "logit"}, default "identity"
+        On which intervals are formed: "log" keeps them positive, and "logit" between 0 and 1.
+    level, interval
+        As in `modavg`.
+
+    Returns
+    -------
+    AveragedFunction
+
+    Examples
+    --------
+    >>> import aicreport as ar
+    >>> fits = ar.fit_distributions(ar.datasets.birthwt()["lwt"], ["gamma", "lognorm"], floc=0)
+    >>> tail = ar.modavg_function(fits, lambda model: {"5th percentile": model.ppf(0.05)})
+    >>> tail.to_frame()["estimate"].round().to_dict()
+    {'5th percentile': 89.0}
+    """
+    if not callable(function):
+        raise AicReportError("function must be callable, such as lambda model: model['x'] * 10.")
+    table, intervals = as_table(models), Intervals.of(level, interval)
+    bounds, given = RANGES[choose("scale", scale, RANGES)], table.ranking.models
+    rows = table.reaching(1 - LIGHT_TAIL) if given.searched else np.isfinite(table.weight_deltas)
+    positions, deltas = in_set_order(table, rows)
+    if len(positions) > MOST_MODELS:
+        raise AicReportError(
+            f"A function is averaged over at most {MOST_MODELS:,} models. Average a sub-table, "
+            "such as table.subset(cum_weight=0.95)."
+        )
+    examples = given.examples(table.positions)
+    regressions = all(fit.submodels and fit.spec.form is not Form.CURVE for fit in examples)
+    columns = [c for fit in examples for c in estimates_of(fit).columns] if regressions else []
+    caller = Caller(function, bounds)
+    fits = list(given.each(positions, lambda fit: _as_predicting(fit, caller, columns)))
+    blocks = ModelSet(given.names(positions), fits, Comparison()).prediction_blocks(
+        np.arange(len(fits)), NewData(pd.DataFrame()), Combination()
+    )
+    values = average(blocks, deltas, None, table.ranking.inflation, intervals, bounds)
+    assert caller.names is not None
+    return AveragedFunction(
+        parent=table, values=values, intervals=intervals, names=caller.names, bounds=bounds
+    )
+
+
+@dataclass(eq=False)
+class Caller:
+    """The user's function, which must give the same quantities for every model."""
+
+    function: Function
+    bounds: tuple[float, float]
+    names: list[Hashable] | None = None
+
+    def __call__(self, model: object) -> Array:
+        try:
+            with np.errstate(all="ignore"):
+                value = self.function(model)
+        except (KeyError, AttributeError) as error:
+            if not isinstance(model, pd.Series):
+                raise
+            raise AicReportError(
+                f"the function asks for something that it lacks ({error}). Its parameters are "
+                f"{listing(model.index, 20)}."
+            ) from error
+        names, numbers = _flattened(value)
+        self.names = self.names or names
+        if set(names) != set(self.names):
+            raise AicReportError(
+                f"the function gives {listing(names)} for it, but {listing(self.names)} for "
+                "another model. Give the same quantities for each."
+            )
+        numbers = numbers if names == self.names else numbers[list(map(names.index, self.names))]
+        low, high = self.bounds
+        if (bad := ~((numbers > low) & (numbers < high))).any():
+            raise AicReportError(
+                f"the function gives {listing(numbers[bad].tolist(), 3)} at or beside its "
+                f"estimates, which is not between {low:g} and {high:g}. Average only the models "
+                "for which it is defined: table.subset(names=[...])."
+            )
+        return numbers
+
+
+def _flattened(value: object) -> tuple[list[Hashable], Array]:
+    if isinstance(value, pd.Series):
+        value = value.to_dict()
+    named = value if isinstance(value, Mapping) else {None: value}
+    names: list[Hashable] = []
+    numbers: list[float] = []
+    for key, entry in named.items():
+        array = np.asarray(entry)
+        if array.dtype.kind not in "fiu" or not array.size:
+            raise AicReportError(
+                f"the function gives {entry!r}. It must give a number, an array or a dict of them."
+            )
+        if array.ndim == 0:
+            names.append("value" if key is None else key)
+        else:
+            names += [i if key is None else f"{key}[{i}]" for i in range(array.size)]
+        numbers += array.ravel().tolist()
+    if not names:
+        raise AicReportError("the function gives no values. It must give at least one number.")
+    return names, np.array(numbers, float)
+
+
+@dataclass(eq=False)
+class FunctionPredictor:
+    """Gives the function's values as a model's predictions.
+
+    ``scales`` are the standard errors of the parameters that it may depend on, which come first.
+    """
+
+    caller: Caller
+    model: Callable[[Array], object]
+    scales: Array
+
+    def predict(self, new: NewData, parameters: Array) -> Prediction:
+        point, free = parameters[0, : len(self.scales)], self.scales > 0
+
+        def value(moved: Array) -> Array:
+            whole = point.copy()
+            whole[free] = moved
+            return self.caller(self.model(whole))
+
+        estimate = value(point[free])
+        gradient = np.zeros((len(estimate), parameters.shape[1]))
+        gradient[:, np.flatnonzero(free)] = jacobian(value, point[free], self.scales[free])
+        return Prediction(estimate[None], gradient[None])
+
+
+def _as_predicting(fit: Fit, caller: Caller, columns: Sequence[Column]) -> Fit:
+    """``columns`` are all the models' coefficients, where one that is absent is zero."""
+    if isinstance(fit, DistributionFit):
+        estimates = _with_covariance(fit)
+        predictor = FunctionPredictor(caller, partial(_frozen, fit), estimates.se)
+    else:
+        estimates = estimates_of(fit)
+        slots = {column.key: slot for slot, column in enumerate(estimates.columns)}
+        places = {c.name: slots.get(c.key, -1) for c in (*estimates.columns, *columns)}
+        names, order = pd.Index(list(places)), list(places.values())
+        errors = estimates.se[: len(estimates.columns)]
+        # What the data do not identify is NaN, and so is any function of it.
+        unknown = np.where(np.isnan(estimates.coefficients + errors), np.nan, 0.0)
+
+        def by_name(coefficients: Array) -> pd.Series:
+            return pd.Series(np.append(coefficients + unknown, 0.0)[order], names)
+
+        predictor = FunctionPredictor(caller, by_name, np.nan_to_num(errors + unknown))
+    return Fit(loglik=fit.loglik, k=fit.k, nobs=fit.nobs, estimates=estimates, predictor=predictor)
+
+
+def _frozen(fit: DistributionFit, estimates: Array) -> Any:
+    """The distribution, with other values of the parameters that were estimated."""
+    fixed, values = fit.settings.fixed if fit.settings else {}, fit.values.copy()
+    values[[name not in fixed for name in parameter_names(fit.family)]] = estimates
+    return fit.family(*values)
+
+
+def _with_covariance(fit: DistributionFit) -> Estimates:
+    """The inverse of the observed information."""
+    estimates = estimates_of(fit)
+    if not len(estimates.parameters):
+        return estimates
+    assert fit.rows
+    with np.errstate(all="ignore"):
+        information = fit.rows.derivatives(estimates.parameters)[1]
+    root, flat = inverse_root(information)
+    if flat.any() or not np.isfinite(information).all():
+        raise AicReportError(
+            "its parameters have no standard errors, since its maximum is at the edge of their "
+            "range or of its support. Fix its location (such as floc=0), or leave it out."
+        )
+    return replace(estimates, root=root)

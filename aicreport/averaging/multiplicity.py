@@ -1,0 +1,72 @@
+"""P-values and critical values that allow for a family of comparisons."""
+
+from __future__ import annotations
+
+import math
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels import Array
+from ..kernels.studentised_range import NORMAL_DF, range_tail
+
+
+class Adjustment(Enum):
+    """Each value is the name that the text gives it."""
+
+    TUKEY = "Tukey’s method"
+    BONFERRONI = "Bonferroni’s method"
+    HOLM = "Holm’s method"
+    SIDAK = "Šidák’s method"
+    NONE = ""
+
+
+class Comparisons(NamedTuple):
+    """One family: ``size`` comparisons among so many ``means``."""
+
+    adjustment: Adjustment
+    means: int
+    size: int
+
+    @property
+    def _by_range(self) -> bool:
+        return self.adjustment is Adjustment.TUKEY and self.means > 2
+
+    def pvalues(self, statistics: Array, df: Array) -> Array:
+        """Two-sided, for all of the family's t statistics."""
+        from scipy.special import stdtr
+
+        if self._by_range:
+            return range_tail(math.sqrt(2) * np.abs(statistics), self.means, df)
+        pvalues = 2 * stdtr(np.minimum(df, NORMAL_DF), -np.abs(statistics))
+        match self.adjustment:
+            case Adjustment.BONFERRONI:
+                pvalues = pvalues * self.size
+            case Adjustment.SIDAK:
+                with np.errstate(divide="ignore"):
+                    pvalues = -np.expm1(self.size * np.log1p(-pvalues))
+            case Adjustment.HOLM:
+                order = np.argsort(pvalues)
+                pvalues[order] = np.maximum.accumulate(pvalues[order] * np.arange(self.size, 0, -1))
+        return np.minimum(pvalues, 1.0)
+
+    def critical(self, level: float, df: Array) -> Array:
+        """The multiples of their errors that make simultaneous limits. Holm's are Bonferroni's."""
+        from scipy.optimize import newton
+        from scipy.special import stdtrit
+
+        df, places = np.unique(np.minimum(df, NORMAL_DF), return_inverse=True)
+        tail = 1 - level
+        if self.adjustment in (Adjustment.BONFERRONI, Adjustment.HOLM):
+            tail /= self.size
+        elif self.adjustment is not Adjustment.NONE:
+            tail = 1 - level ** (1 / (math.comb(self.means, 2) if self._by_range else self.size))
+        multiples = -stdtrit(df, tail / 2)
+        if self._by_range:  # from Šidák's, which is a little larger
+
+            def excess(logs: Array) -> Array:
+                return np.log(range_tail(math.sqrt(2) * np.exp(logs), self.means, df) / (1 - level))
+
+            multiples = np.exp(np.atleast_1d(newton(excess, np.log(multiples))))
+        return multiples[places]
