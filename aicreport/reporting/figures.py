@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..averaging.results.coefficients import AveragedCoefficients
+from ..averaging.results.marginal import Contrasts
 from ..averaging.results.predictions import AveragedPredictions
 from ..checking.result import Checks
 from ..errors import AicReportError, import_extra
@@ -76,6 +77,10 @@ def figures_of(result: Result) -> Iterator[Figure]:
     elif isinstance(first, AveragedCoefficients) and first.example.spec.form not in PARAMETRIC:
         caption = f"{result.describe().title}, with {first.interval_name}s."
         yield Figure(caption, forest.plot_coefficients, result)
+    elif isinstance(first, Contrasts):
+        if len(first) > 1 and len(set(first.pairs)) <= curves.MOST_CONTRASTS:
+            caption = f"{result.describe().title}, with {first.interval_name}s."
+            yield Figure(caption, curves.plot_predictions, result)
     elif isinstance(first, AveragedPredictions) and len(first) > 1:
         yield from _of_predictions(result, first)
 
@@ -98,4 +103,7 @@ def _of_predictions(result: Result, first: AveragedPredictions) -> Iterator[Figu
     axis = name.lower() if first.forecast else named(first.labels, name)
     caption = f"{result.describe().title} against {axis}, with {first.interval_name}s."
     remarks = map(str, first.own_notes() if first is result else ())
-    yield Figure(" ".join([caption, *remarks]), curves.plot_predictions, result)
+    if observed := curves.can_show_data(result):
+        caption += " The observations are shown too."
+    plot = partial(curves.plot_predictions, data=observed)
+    yield Figure(" ".join([caption, *remarks]), plot, result)

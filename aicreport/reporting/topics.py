@@ -7,8 +7,8 @@ from typing import Any
 
 from ..render.result import Result
 from .findings import checks as check_findings
-from .findings import coefficients, inference, predictions, ranking
-from .methods import averages, tests
+from .findings import coefficients, inference, marginal, predictions, ranking
+from .methods import averages, quantities, tests
 from .methods import checks as check_methods
 from .methods.ranking import estimated
 from .statements import Statement
@@ -25,9 +25,13 @@ TOPICS: dict[str, tuple[Speaker, Speaker]] = {
     "selection": (_silent, ranking.of_selection),
     "model": (_silent, _silent),
     "coefficients": (averages.of_coefficients, coefficients.of_coefficients),
-    "predictions": (averages.of_predictions, predictions.of_predictions),
-    "effect": (averages.of_predictions, predictions.of_predictions),
-    "means": (averages.of_predictions, predictions.of_predictions),
+    "predictions": (quantities.of_predictions, predictions.of_predictions),
+    "effect": (quantities.of_predictions, predictions.of_predictions),
+    "means": (quantities.of_predictions, predictions.of_predictions),
+    "marginal_means": (quantities.of_marginal, marginal.of_means),
+    "slopes": (quantities.of_marginal, marginal.of_means),
+    "contrasts": (quantities.of_marginal, marginal.of_contrasts),
+    "function": (quantities.of_function, marginal.of_function),
     "importance": (averages.of_importance, inference.of_importance),
     "side_by_side": (_silent, inference.of_side_by_side),
     "evidence": (tests.of_evidence, inference.of_evidence),
