@@ -196,7 +196,7 @@ class FormulaSet:
                     or request.family is families.UNKNOWN,
                     zeros=support is COUNTS and isinstance(kinds[name], str),
                     precision=request.family is families.BETA,
-                    inflatable=request.family.takes_zero_part,
+                    inflatable=request.family.takes_zero_part and support is COUNTS,
                     zero=_part("zi", zeros[name]),
                     dispersion=_part("dispersion", dispersions[name]),
                     reserved=reserved,

@@ -1,5 +1,6 @@
-# Writes fits.json, and the data and trees beside it: models with correlated errors by nlme, ape,
-# phylolm and MuMIn. Run it in this folder.
+# Writes fits.json: models with correlated errors by nlme, ape, phylolm and MuMIn. It also writes
+# their data: flowers.csv, flowers.nwk, orthodont.csv, ovary.csv, rats.csv, traits.csv, traits.nwk
+# and wheat.csv. Run it in this folder.
 # Public data. nlme: Ovary (Pierson and Ginther 1987), Orthodont (Potthoff and Roy 1964), Wheat2
 # (Stroup and Baenziger 1994), BodyWeight (Crowder and Hand 1990). phylolm: flowerSize and
 # flowerTree (Davis et al. 2007). The traits and the tree with uneven tips are simulated here.
