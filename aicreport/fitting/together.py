@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..kernels import Array
+from ..kernels.glm import Glm
+from ..kernels.linear_sets import linear_maxima
 from ..kernels.maximise import Maximiser
 from ..kernels.objective import Outcome
 from ..regression.regression import Regression
@@ -33,10 +35,11 @@ def solve_together(regressions: Sequence[Regression]) -> None:
     masks = np.zeros((len(regressions), design.shape[1]), bool)
     for mask, own in zip(masks, places, strict=True):
         mask[own] = True
-    solutions, extra = (
-        Maximiser(objective).fit(masks),
-        design.shape[1] + np.arange(objective.n_extra),
-    )
+    if isinstance(objective, Glm) and objective.linear and design.size:
+        solutions = linear_maxima(objective, masks)
+    else:
+        solutions = Maximiser(objective).fit(masks)
+    extra = design.shape[1] + np.arange(objective.n_extra)
     plain = (solutions.outcome == Outcome.CONVERGED) & ~solutions.unknown.any(1)
     for at in np.flatnonzero(plain).tolist():
         slots, one = np.concatenate([places[at], extra]), solutions.take(slice(at, at + 1))
