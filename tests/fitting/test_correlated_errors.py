@@ -377,3 +377,16 @@ def test_the_text_gives_the_structure_and_its_parameter(structures):
     rho, lower, upper = reference("correlation/fits")["ML"]["ar1"]["correlation"][0]
     expected = f"one unit of “day” apart was {rho:.3f} (95% CI {lower:.3f} to {upper:.3f})"
     assert expected in str(ar.results_text(table))
+
+
+@pytest.mark.parametrize("kind", ["exponential", "gaussian"])
+def test_a_search_large_enough_to_interpolate_keeps_the_exact_likelihoods(plots, kind):
+    errors = ar.cor_spatial(PLACE, kind=kind, nugget=True)
+    table = ar.dredge(fit("y ~ x + north + w + observer + I(x^2)", plots, errors))
+    for model, loglik in table.to_frame()["loglik"][::6].items():
+        fitted = table[model]
+        sigma, reach, nugget = fitted.variance_components()["estimate"]
+        near = np.exp(-((apart(plots, *PLACE) / reach) ** (1 + (kind == "gaussian"))))
+        covariance = sigma**2 * ((1 - nugget) * near + nugget * np.eye(len(plots)))
+        exact = stats.multivariate_normal(fitted.predict(), covariance).logpdf(plots.y)
+        assert loglik == pytest.approx(exact, abs=1e-6)

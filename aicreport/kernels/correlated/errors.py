@@ -81,11 +81,14 @@ class ErrorStructure:
         For each parameter.
     n_pieces
         If R⁻¹ is a weighted sum of a few fixed matrices, their number; otherwise 0.
+    tile
+        If R is dear to factor but smooth, the sides of a box of points in which it changes little.
     """
 
     folds: Sequence[Fold] = ()
     scales: Sequence[IntervalScale] = ()
     n_pieces = 0
+    tile: Sequence[float] = ()
     report: Callable[[int], object] | None = None
 
     def __init__(self, blocks: Array) -> None:

@@ -29,11 +29,14 @@ from ..newton import Peaks, SelfOptimising
 from ..objective import Equation, Evaluation, Outcome, Solutions
 from ..starts import has_few_groups, other_starts
 from .errors import ErrorStructure
+from .interpolation import Tiles
 from .search import Differenced, highest_peaks
 
 BATCH_CELLS = 300_000
 MOST_UNREPORTED = 50_000_000  # cells of full matrices to factor between reports of progress
 SOLVED_CELLS = 1_000_000  # of the cross-products that are held at once
+UNNOTICED = 2e-7  # of a deviance, in the last term of a polynomial, whose error is less again
+WIDEST_TILED = 100  # columns, whose cross-products are kept at every node of a tile
 SD_STARTS = (0.1, 0.35, 1.0, 3.0, 10.0)  # of random effects, relative to the residual SD
 
 
@@ -186,10 +189,28 @@ class Gls(SelfOptimising):
 
     def weighted(self, points: Array, counts: Array | None = None, rows: Any = None) -> Weighted:
         """``rows`` says which row of any ``counts`` each point has."""
-        if counts is None and self.errors.cells:  # models often share points, and these are dear
+        if counts is None and (self.errors.cells or self._tiles):  # models often share points
             points, places = np.unique(points, axis=0, return_inverse=True)
-            return self._in_batches(points, None, None).take(places.ravel())
+            if self._tiles is None:
+                return self._in_batches(points, None, None).take(places.ravel())
+            flat, width = self._tiles(points)[places.ravel()], len(self.columns)
+            return Weighted(flat[:, 1:].reshape(-1, width, width), flat[:, 0])
         return self._in_batches(points, counts, rows)
+
+    @cached_property
+    def _tiles(self) -> Tiles | None:
+        plain = not (self.dispersed or self.n_variances)
+        if not (plain and self.errors.tile and len(self.columns) <= WIDEST_TILED):
+            return None
+        return Tiles(self._flattened, self._tolerances, np.array(self.errors.tile))
+
+    def _flattened(self, points: Array) -> Array:
+        products, log_det = self._in_batches(points, None, None)
+        return np.column_stack([log_det, products.reshape(len(points), -1)])
+
+    def _tolerances(self, flat: Array) -> Array:
+        lengths = np.sqrt(flat[1 :: len(self.columns) + 1])
+        return UNNOTICED * np.append(1, np.outer(lengths, lengths) / len(self.y))
 
     def _in_batches(self, points: Array, counts: Array | None, rows: Any) -> Weighted:
         batch, parts = max(BATCH_CELLS // self.cells(counts is not None), 1), []

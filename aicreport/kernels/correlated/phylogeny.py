@@ -18,6 +18,7 @@ from .errors import SHARE, DenseErrors, ErrorStructure, Fold, IntervalScale, Whi
 from .spatial import exponential
 
 LAMBDA_STARTS = (0.005, 0.05, 0.15, 0.3, 0.45, 0.6, 0.72, 0.82, 0.9, 0.95, 0.98, 0.995, 0.9995)
+LAMBDA_TILE, PULL_TILE = 0.15, 1.0
 WEAKEST_PULL = 1e-7  # α times the depth of the tree, at which the process is Brownian
 FORGOTTEN = 30.0  # α times the least distance, at which all the tips are independent
 SHORTEST_BRANCH = 1e-12  # a tip's variance given its parent, so that it can be divided by
@@ -67,6 +68,7 @@ class Evolution(ErrorStructure):
             strongest = FORGOTTEN / max(self.closest, SHORTEST_BRANCH)
             pulls = Fold(math.log(WEAKEST_PULL), math.log(strongest))
             self.folds = [SHARE if process is Process.PAGEL else pulls]
+            self.tile = [LAMBDA_TILE if process is Process.PAGEL else PULL_TILE]
 
     def grid(self) -> list[Array]:
         if self.process is Process.PAGEL:

@@ -12,6 +12,7 @@ from .. import Array
 from .errors import DenseErrors, ErrorStructure, Fold, IntervalScale, Whitened
 
 FEW_GAPS = 16  # distinct ones; with more, whitening the rows at each point is quicker
+TILE = 0.5
 FISHER_Z = Fold(-14.0, 14.0)  # correlations up to 1 - 1e-12, as times in seconds can need
 FORGOTTEN = 40.0  # after so many ranges, a correlation is lost in rounding
 LONGEST_RANGE = 1e6  # times the longest gap
@@ -59,6 +60,7 @@ class Markov(ErrorStructure):
         self.previous = np.arange(len(self.blocks))
         self.kinds[timeline.later], self.previous[timeline.later] = kinds, timeline.earlier
         self.n_pieces = 1 + 3 * len(self.gaps) if len(self.gaps) <= FEW_GAPS else 0
+        self.tile = [] if self.n_pieces else [TILE]
         ranges = math.log(self.gaps[0] / FORGOTTEN), math.log(self.gaps[-1] * LONGEST_RANGE)
         self.folds = [Fold(*ranges) if continuous else FISHER_Z]
         self.scales = [IntervalScale.LOGIT if continuous else IntervalScale.FISHER]

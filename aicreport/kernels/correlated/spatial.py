@@ -12,6 +12,7 @@ from .. import Array
 from .errors import SHARE, DenseErrors, Fold, IntervalScale
 
 SHORTEST_RANGE, LONGEST_RANGE = 1 / 30, 1e5  # times the least and the greatest distance
+TILE = (1.0, 0.2)
 NUGGET_STARTS = (0.01, 0.15, 0.45, 0.8, 0.96)
 NEGLIGIBLE = -200.0  # a smaller log correlation leads to subnormal numbers, which are slow
 
@@ -49,6 +50,7 @@ class Spatial(DenseErrors):
         ranges = Fold(math.log(least * SHORTEST_RANGE), math.log(greatest * LONGEST_RANGE))
         self.folds = [ranges, SHARE][: 1 + nugget]
         self.scales = [IntervalScale.LOG, IntervalScale.LOGIT][: 1 + nugget]
+        self.tile = () if decay is spherical else TILE[: 1 + nugget]
 
     def grid(self) -> list[Array]:
         least, usual, greatest = self.extent
