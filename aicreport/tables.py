@@ -189,10 +189,13 @@ def _tidy_levels(levels: list[Hashable]) -> list[Hashable]:
 
 
 def warn_of_twins(name: Hashable, levels: Iterable[Hashable]) -> None:
-    """Levels that differ only in case or inner spaces may be meant, as AA and Aa are."""
+    """Levels that differ only in case, spaces or a full stop may be meant, as AA and Aa are."""
     seen: dict[str, str] = {}
     for level in levels:
-        if isinstance(level, str) and (twin := seen.setdefault(loosely(level), level)) != level:
+        if not isinstance(level, str):
+            continue
+        key = loosely(unicodedata.normalize("NFKC", level)).rstrip(".")
+        if (twin := seen.setdefault(key, level)) != level:
             warnings.warn(
                 f"Column {name!r} holds {twin!r} and {level!r}, which were kept apart. If they "
                 "are one, correct them.",

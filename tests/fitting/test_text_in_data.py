@@ -87,6 +87,12 @@ def test_levels_that_differ_in_case_are_named(formula, options):
         ar.fit_models(formula, data, **options)
 
 
+@pytest.mark.parametrize("slip", ["Deprived.", "De prived", "Ｄeprived"])
+def test_other_slips_are_named(slip):
+    with pytest.warns(ar.AicReportWarning, match=slip):
+        fit("calls ~ food", OWLS.assign(food=OWLS.food.mask(THIRD, slip)))
+
+
 @pytest.mark.filterwarnings("ignore:Column")
 def test_newdata_keeps_such_levels_apart():
     data = pd.DataFrame({"y": [1.0, 2, 5, 6, 9, 8], "gene": ["AA", "AA", "Aa", "Aa", "aa", "aa"]})
