@@ -58,7 +58,10 @@ FILTERS: Mapping[str, Callable[..., str]] = {
     "quoted": words.quoted,
     "fill": lambda pattern, values: pattern.format(*values),
 }
-WORDS = (words.joined, words.counted, words.spelt, words.figure, words.equals, words.in_words)
+WORDS = (
+    words.joined, words.counted, words.spelt, words.figure, words.equals, words.in_words,
+    words.measured,
+)  # fmt: skip
 
 
 @cache

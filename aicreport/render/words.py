@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from numbers import Real
 
-from .cells import write_number, write_ratio
+from .cells import write_ratio
 from .escape import tidy
 
 _WORD = re.compile(r"(?:[a-z]{2,}|a)(?![\w(\[])")
@@ -59,8 +59,17 @@ def short(value: object) -> str:
     if number.is_integer() or abs(number) >= 100:
         text = f"{number:,.0f}" if abs(number) >= 1e4 or number % 1000 == 0 else f"{number:.0f}"
     else:
-        text = f"{number:.3g}" if abs(number) >= 1e-4 else write_number(number, 0, True)
+        text = (
+            f"{number:.3g}"
+            if abs(number) >= 1e-4
+            else "−" * (number < 0) + write_ratio(abs(number), 4)
+        )
     return text.replace("-", "−")
+
+
+def exact(value: float) -> str:
+    """A number with all its figures, for a setting that a reader must be able to use again."""
+    return f"{value:{',' if abs(value) >= 1e4 else ''}.12g}".replace("-", "−", int(value < 0))
 
 
 def measured(number: str, unit: str) -> str:

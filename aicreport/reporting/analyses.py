@@ -14,8 +14,11 @@ say = Template("common")
 VARYING = frozenset(
     {"response", "n", "total", "kept", "censored", "c_hat", "df", "held", "seed", "reference"}
 )
-STAGES = {"methods/models": 0, "methods/fitting": 1, "methods/ranking": 2, "methods/averages": 3}
-ABOUT_AVERAGES = ("unconditional", "intervals", "prediction_intervals")
+TEMPLATE_ORDER = {
+    "methods/models": 0, "methods/fitting": 1, "methods/ranking": 2, "methods/averages": 3,
+    "methods/quantities": 3,
+}  # fmt: skip
+ABOUT_AVERAGES = ("unconditional", "intervals", "extended", "degrees", "prediction_intervals")
 MOST_PARTS = 30
 
 
@@ -127,7 +130,9 @@ def paragraphs(analyses: Sequence[Analysis], ending: Statement) -> list[list[Sta
 
 
 def _place(statement: Statement) -> tuple[int, bool]:
-    return STAGES.get(statement.template, len(STAGES)), statement.block in ABOUT_AVERAGES
+    return TEMPLATE_ORDER.get(
+        statement.template, len(TEMPLATE_ORDER)
+    ), statement.block in ABOUT_AVERAGES
 
 
 def _with_one_interval(statements: list[Statement]) -> list[Statement]:
@@ -137,6 +142,7 @@ def _with_one_interval(statements: list[Statement]) -> list[Statement]:
     plain = {each.with_values(subjects=()) for each in intervals}
     if len(plain) == 1:
         last = [*(each for each in last if each not in intervals), *plain]
+    last.sort(key=lambda each: ABOUT_AVERAGES.index(each.block))
     return [each for each in statements if each.block not in ABOUT_AVERAGES] + last
 
 

@@ -3,15 +3,87 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+from ..averaging.coefficients import modavg
 from ..averaging.results.averaged import Averaged
+from ..averaging.results.coefficients import AveragedCoefficients
+from ..averaging.side_by_side import coef_table
 from ..errors import AicReportError
+from ..fitting.results import FittedModel
+from ..fitting.summary import Summary
+from ..model.fit import Fit
 from ..model.labels import LabelsLike
+from ..model.pivots import DfMethod
 from ..render.panels import Panels
 from ..render.result import Result
+from ..render.table import Table
 from ..selection.candidates import Models
+from ..selection.naming import Labelled
 from ..selection.rank import aictab
 from ..selection.table import SelectionTable
+
+USUAL_LEVEL = 0.95
+
+
+@dataclass(eq=False, repr=False)
+class FinalModel(Labelled):
+    """One model that is written up by itself. ``parent`` is a table of that model alone."""
+
+    parent: SelectionTable
+    summary: Summary | None = None
+    topic = "model"
+
+    @property
+    def fit(self) -> Fit:
+        return self.parent.ranking.models.examples()[0]
+
+    @property
+    def level(self) -> float:
+        return 1 - self.summary.alpha if self.summary else USUAL_LEVEL
+
+    @property
+    def interval(self) -> str:
+        """The text's intervals are of the kind that the summary shows."""
+        normal = self.summary is not None and self.summary.df_method is DfMethod.NORMAL
+        return "wald" if normal else "mata"
+
+    @property
+    def coefficients(self) -> AveragedCoefficients | None:
+        """None for a model that has none to give, such as a penalised one."""
+        try:
+            return modavg(table_of(self), level=self.level, interval=self.interval)
+        except AicReportError:
+            return None
+
+    def is_of(self, fit: Fit) -> bool:
+        """Each ranking makes its own record of a model, so records are compared by their facts."""
+        ours = self.fit
+        return (fit.label, fit.spec, fit.loglik) == (ours.label, ours.spec, ours.loglik)
+
+    def describe(self) -> Table:
+        shown: Result = self.summary or self.parent
+        if self.summary is None and self.coefficients is not None:
+            shown = coef_table(self.parent)
+        return shown.with_options(self.options).describe()
+
+
+def is_alone(table: SelectionTable) -> bool:
+    """Whether it is of one fitted model, that was compared with no other."""
+    ranking = table.ranking
+    return not ranking.search and len(ranking.models.examples()) == 1
+
+
+def _as_result(given: Result | Models) -> Result:
+    if isinstance(given, Summary):
+        return FinalModel(aictab([given.fit]), given).with_options(given.options)
+    if isinstance(given, Result):
+        return given
+    ranked = aictab(given)
+    if not isinstance(ranked, SelectionTable) or not is_alone(ranked):
+        return ranked
+    fitted = ranked.ranking.models.fit(0).result
+    return FinalModel(ranked, fitted.summary() if isinstance(fitted, FittedModel) else None)
 
 
 def as_results(
@@ -19,10 +91,17 @@ def as_results(
 ) -> list[Result]:
     if not results:
         raise AicReportError("There is nothing to describe. Pass a table, and any other results.")
-    given = [each if isinstance(each, Result) else aictab(each) for each in results]
+    given = list(map(_as_result, results))
     every = [each for result in given for each in (result, *getattr(result, "companions", ()))]
     unique = {id(each): each for each in every}.values()
     return [each if labels is None else each.with_options({"labels": labels}) for each in unique]
+
+
+def final_model(result: Result) -> FinalModel | None:
+    """The one model that a result writes up: itself, or a table of one model."""
+    if isinstance(result, SelectionTable) and is_alone(result):
+        return FinalModel(result)
+    return result if isinstance(result, FinalModel) else None
 
 
 def table_of(result: Result) -> SelectionTable | None:

@@ -6,19 +6,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, filterfalse, groupby
 
+from ..averaging.results.coefficients import AveragedCoefficients
+from ..checking.result import Checks
 from ..errors import choose
 from ..model.labels import LabelsLike
 from ..render.engine import Folder
 from ..render.result import Result
 from ..selection.candidates import Models
 from ..selection.notes import cautions, is_procedure
+from ..selection.table import SelectionTable
 from .analyses import joined_by_design, paragraphs
 from .citations import STYLES
+from .findings.final import of_final_model
 from .findings.panels import arranged
+from .findings.ranking import of_selection
 from .methods.gathering import analyses_of
 from .methods.models import ComparedModels
 from .methods.software import software
-from .parts import as_results, parts_of, table_of
+from .parts import as_results, final_model, parts_of, table_of
 from .statements import Scope, Statement, noted
 from .text import Text
 from .topics import findings_of
@@ -43,7 +48,8 @@ def methods_text(
     Parameters
     ----------
     *results
-        Tables, averages, tests, panels and other results, or whatever `aictab` takes.
+        Tables, averages, tests, panels and other results, or whatever `aictab` takes. One fit, or
+        its summary, is written up as a final model.
     citations : {"author-year", "pandoc", "natbib"}, optional
         By default author-year, except for the keys that a Quarto document's bibliography has.
     labels : dict, optional
@@ -79,6 +85,9 @@ def results_text(
 ) -> Text:
     """State what was found: the best model, its competitors, and each further result.
 
+    Effects are contrasts of predictions between the settings that each sentence states. Of one
+    fit, it gives the effects, the SDs of any random effects, and R².
+
     Parameters
     ----------
     *results, citations, labels, templates
@@ -101,10 +110,11 @@ def findings(results: Sequence[Result]) -> Iterator[list[list[Statement]]]:
     """Each result's paragraphs. A ranking's cautions follow the first result that rests on it."""
     warned: set[tuple[int, Statement]] = set()
     responses = responses_of(results)
+    every = [part for result in results for _, part in parts_of(result)]
     for result, response in zip(results, responses, strict=True):
         parts, own = parts_of(result), []
         for heading, each in parts:
-            statements = list(findings_of(each))
+            statements = list(_findings_among(each, every))
             if (table := table_of(each)) is not None:
                 notes = filterfalse(is_procedure, cautions(table, table.labels))
                 new = [
@@ -112,9 +122,22 @@ def findings(results: Sequence[Result]) -> Iterator[list[list[Statement]]]:
                 ]
                 warned |= {(id(table.ranking), statement) for statement in new}
                 statements += new
-            subject = heading or (response if each.topic == "selection" else "")
+            subject = heading or (response if each.topic in ("selection", "model") else "")
             own.append((subject, statements))
         yield arranged(own)
+
+
+def _findings_among(result: Result, every: Sequence[Result]) -> Iterator[Statement]:
+    """What a result says can depend on the others that it is reported with."""
+    checks = [each for each in every if isinstance(each, Checks)]
+    if isinstance(result, SelectionTable) and any(each.undermines(result) for each in checks):
+        yield from of_selection(result, undermined=True)
+    else:
+        yield from findings_of(result)
+    if (model := final_model(result)) is not None:
+        averages = (each for each in every if isinstance(each, AveragedCoefficients))
+        given = any(len(each.parent) == 1 and model.is_of(each.example) for each in averages)
+        yield from of_final_model(model, with_effects=not given)
 
 
 def responses_of(results: Sequence[Result]) -> list[str]:

@@ -59,9 +59,6 @@ class Template(NamedTuple):
         return Statement(self.name, block, cleaned, scope)
 
 
-Voice = Template  # until findings/predictions.py takes the new name
-
-
 def noted(notes: Iterable[Note], scope: Scope = Scope.OWN) -> list[Statement]:
     """Notes, in the words that the tables use."""
     return [Template("common")("note", scope, text=str(note)) for note in notes]

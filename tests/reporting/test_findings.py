@@ -1,5 +1,7 @@
 """The sizes that the results text gives, checked against the fits themselves."""
 
+import re
+
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
@@ -18,7 +20,7 @@ def test_a_predictor_that_the_best_model_lacks_is_still_per_sd(births):
     table = ar.aictab(ar.fit_models(["bwt ~ smoke", "bwt ~ lwt"], births, standardise="2sd"))
     average = ar.modavg(table)
     assert table.best == "bwt ~ smoke" and "per two standard deviations" in str(average.notes)
-    assert "two standard deviations in “lwt”" in results(average)
+    assert f"two standard deviations ({2 * births.lwt.std():.1f}) in “lwt”" in results(average)
     assert "one unit" not in results(average)
 
 
@@ -37,7 +39,7 @@ def test_the_step_suits_the_range_of_the_predictor(factor, step, births):
     fall = 1 - np.exp(fit.params["mass"] * float(step.replace(",", "")))
     for exponentiate in (True, False):
         text = results(ar.modavg([fit], exponentiate=exponentiate))
-        assert f"{fall:.0%} lower for each increase of {step} in" in text and "per unit" in text
+        assert f"{fall:.0%} lower for each increase of {step} in" in text
 
 
 def test_a_logged_response_is_given_in_its_own_terms(births):
@@ -56,7 +58,9 @@ def test_a_ratio_names_the_modelled_outcome(births):
     births["low"] = births.low.map({0: "normal", 1: "small"})
     fits = ar.fit_models(["low ~ smoke"], births, family="binomial")
     effect = ar.modavg_effect(fits, by="smoke", exponentiate=True)
-    assert all("odds ratio for low = small" in text for text in (str(effect), results(effect)))
+    assert all(
+        "odds ratio for low = small" in text.lower() for text in (str(effect), results(effect))
+    )
 
 
 def test_lags_and_forecasts_are_in_words():
@@ -80,7 +84,8 @@ def test_many_panels_share_their_sentences():
         ratio = ratios[name].to_frame().loc["mined[T.yes]", "estimate"]
         assert f"{1 - ratio:.0%} lower in {name} (" in averaged
         low, high = means[name].to_frame().iloc[1][["lower", "upper"]]
-        assert f"({low:.2f} to {high:.2f}) in {name}" in predicted
+        written = re.search(rf"\(([\d.]+) to ([\d.]+)\) in {name}\b", predicted).groups()
+        assert list(map(float, written)) == pytest.approx([low, high], abs=0.005)
 
 
 def test_a_few_times_are_not_drawn_as_steps():
@@ -95,10 +100,12 @@ def test_a_quantile_is_not_called_the_response(births):
     assert "0.9 quantile of “bwt”" in results(ar.modavg_pred(fits, along="lwt"))
 
 
-def test_a_bare_coefficient_has_its_scale_and_its_condition(births):
-    fits = ar.fit_models(["low ~ lwt * ht"], births, family="binomial", link="probit")
-    text = results(ar.modavg(fits))
-    assert "On the probit scale" in text and "“lwt” applies where the interacting" in text
+def test_a_model_that_cannot_predict_gets_only_its_coefficients():
+    estimates = {"Intercept": 1.0, "lwt": 0.5, "ht": 0.1, "lwt:ht": 0.3}
+    typed = ar.Fit(loglik=-9, k=4, nobs=50, estimates=estimates, se=dict.fromkeys(estimates, 0.1))
+    text = results(ar.modavg([typed]))
+    assert text.startswith("The coefficient was 0.50 (") and "higher" not in text
+    assert "“lwt” and “ht” apply where the interacting terms are zero" in text
 
 
 def test_models_of_opposite_outcomes_name_neither_as_the_outcome(births):

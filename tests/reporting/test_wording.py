@@ -74,7 +74,7 @@ def test_methods_give_what_a_mixed_model_needs(owls):
     for fact in [
         "negative binomial mixed models of Begging", "log link", "log(nestlings) as an offset",
         "random intercept for Box (27 groups)", "Laplace", "Diet × Adult", "599 observations",
-        "conditional average", "sample means", "typical group", "on the log scale",
+        "conditional average", "contrasts of predictions", "typical group", "on the log scale",
     ]:  # fmt: skip
         assert fact in text
 
@@ -90,7 +90,7 @@ def test_methods_give_the_outcome_the_scaling_and_the_rows_left_out(births):
     text, lost = methods(fits), births.lwt.isna().sum()
     for fact in ("low = yes", "logit link", "two standard deviations", f"{lost} of the 189 rows"):
         assert fact in text
-    assert "“m” (lwt + smoke)" in text
+    assert "with the terms “lwt” and “smoke”" in text
 
 
 def test_a_zero_part_has_its_own_words_and_ratios():
@@ -127,7 +127,7 @@ def test_part_of_a_curve_is_not_called_an_effect(formula, births):
 
 def test_a_main_effect_beside_its_interaction_says_where_it_holds(births):
     fit = smf.ols("bwt ~ lwt * smoke", births).fit()
-    assert "where the interacting predictors are zero" in results(ar.modavg([fit]))
+    assert f"at the mean “lwt” of {births.lwt.mean():.0f}" in results(ar.modavg([fit]))
 
 
 def test_spline_coefficients_are_not_called_ratios():
@@ -247,16 +247,16 @@ def test_every_kind_of_model_gets_clean_prose(name, data):
 
 def test_coefficients_in_very_different_units_have_their_own_decimals(births):
     fit = smf.ols("bwt ~ grams + smoke", births.assign(grams=births.lwt * 453.6)).fit()
-    grams, smoke = f"{fit.params['grams']:.3f}", f"{-fit.params['smoke']:.0f} "
-    average = ar.modavg([fit])
-    assert all(cell in text for cell in (grams, smoke) for text in (str(average), results(average)))
+    grams, smoke, average = *fit.params[["grams", "smoke"]], ar.modavg([fit])
+    assert f"{grams:.3f}" in str(average) and f"{1000 * grams:.1f} higher" in results(average)
+    assert all(f"{-smoke:.0f} " in text for text in (str(average), results(average)))
 
 
 def test_ratios_of_a_logged_response_are_ratios_of_the_response(births):
     fits = ar.fit_models(["log(bwt) ~ smoke"], births)
     fall = 1 - np.exp(fits["log(bwt) ~ smoke"].params["smoke"])
     assert results(ar.modavg(fits, exponentiate=True)).startswith(f"“bwt” was {fall:.0%} lower")
-    assert "ratio for “bwt”" in str(ar.modavg_effect(fits, by="smoke", exponentiate=True))
+    assert "Ratio for “bwt”" in str(ar.modavg_effect(fits, by="smoke", exponentiate=True))
 
 
 def test_the_formula_column_has_the_whole_model(data):

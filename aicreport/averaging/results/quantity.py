@@ -24,7 +24,7 @@ from ...selection.phrases import named, spoken
 # On the link scale, for models that have no intercept.
 RELATIVE = {families.COX: "log relative hazard", families.CONDITIONAL_LOGIT: "log relative odds"}
 MEDIAN = 0.5
-_NUMBER = re.compile(r"-?[\d.]+")
+_NUMBER = re.compile(r"[-−]?[\d.,]+")
 _TAG = re.compile(r"\d+|[A-Z]|[IVX]+")  # which says nothing without its variable
 CASTS = ("I", "int", "numeric", "integer", "factor", "C")  # which keep True as the event
 OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {
@@ -219,6 +219,10 @@ class Shift(NamedTuple):
     code: str
     column: str = ""
     logged: bool = False
+
+    @property
+    def variables(self) -> frozenset[str]:
+        return parse(self.code).variables
 
 
 def shifts_of(fit: Fit) -> list[Shift]:

@@ -1,30 +1,28 @@
-"""Which averaged coefficients to report, and in what form."""
+"""What the text says of a table of coefficients: effects where the models can predict them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from ...averaging.results.coefficients import AveragedCoefficients
-from ...averaging.results.equations import in_basis
-from ...averaging.results.quantity import group_name, link_name
-from ...model.labels import Labels, treated_level
-from ...model.notation import TIMES
+from ...averaging.results.coefficients import AveragedCoefficients, CoefficientNote
+from ...averaging.results.equations import in_basis, zero_link
+from ...averaging.results.quantity import link_name
 from ...model.spec import Link
-from ...model.terms import Column, Factor, Part
+from ...model.terms import Column, Part, Role, Term
 from ...render.words import quoted, share
 from ...selection.phrases import spoken_term
 from ..statements import Scope, Statement, Template, noted
-from .effects import PARAMETRIC, Effects, Step
+from .comparisons import MOST_LEVELS, PARAMETRIC, SUPPORTED, PartEffects, scale_of
+from .effects import MOST_UNCERTAIN, EffectWriter
 
 say = Template("results/coefficients")
 
-MOST_TERMS = 8  # that get a sentence each
-MOST_VALUES = 4  # uncertain estimates that are given with their intervals
-MOST_LEVELS = 6
+MOST_VARIABLES = 12  # of one part, whose effects are worked out
+MOST_VALUES = 8  # coefficients in one sentence
+BARE = ("values", "uncertain", "many_uncertain")  # the blocks that quote coefficients
 UNSCALED = (Link.IDENTITY, Link.UNKNOWN)
 WEAK = 0.05  # a conditional average with less weight than this behind it is not interpreted
 
@@ -38,106 +36,152 @@ class WrittenEstimate(NamedTuple):
 
 
 def of_coefficients(result: AveragedCoefficients) -> Iterator[Statement]:
-    columns, values, null = result.columns, result.values, result.null_value
-    slopes = np.array([not column.is_intercept for column in columns])
-    curves = np.array([in_basis(column) for column in columns])
-    said = (slopes | ~slopes.any()) & ~curves
-    weak = said & (result.weight < WEAK) & (not result.full)
-    # The sign of a curve's or a distribution's parameter is not a finding.
-    unclear = (
-        (values.lower <= null)
-        & (null <= values.upper)
-        & (result.example.spec.form not in PARAMETRIC)
+    slopes = [at for at, column in enumerate(result.columns) if not column.is_intercept]
+    by_part: dict[Part, list[int]] = {}
+    for at in slopes or range(len(result)):
+        by_part.setdefault(result.columns[at].term.equation, []).append(at)
+    statements = [each for part, rows in by_part.items() for each in _of_part(result, part, rows)]
+    for at, statement in enumerate(statements):
+        first = at == 0 and len(result.parent) > 1
+        yield statement.with_values(average=result.average_name if first else "")
+    # What a linear coefficient means beside a curve matters only where a coefficient is quoted.
+    quoted_bare = any(each.template == say.name and each.block in BARE for each in statements)
+    notes = result.omission_notes()
+    notes = (note for note in notes if quoted_bare or note.code is not CoefficientNote.FUNCTIONS)
+    yield from noted(notes, Scope.SHARED)
+
+
+def _of_part(result: AveragedCoefficients, part: Part, rows: list[int]) -> Iterator[Statement]:
+    if (scale := scale_of(part, result.fits)) is None:
+        yield from _bare(result, part, rows)
+        return
+    effects, columns = PartEffects(result, scale), result.columns
+    terms = list(dict.fromkeys(columns[at].term for at in rows))
+    separable = [term for term in terms if term.factors and effects.is_separable(term)]
+    names = list(dict.fromkeys(name for term in separable for name in effects.names(term)))
+    weak = [name for name in names if not result.full and effects.weight(name) < WEAK]
+    wide = [name for name in names if len(effects.levels(name) or ()) > MOST_LEVELS]
+    # An infinite coefficient leaves a difference through a link with no valid standard error.
+    unsafe = {n for c in result.left_out for n in c.term.variables} if scale.through_link else ()
+    wanted = [name for name in names if name not in (*weak, *wide, *unsafe)]
+    wanted, beyond = _foremost(result, rows, wanted)
+    estimated = {name: each for name in wanted if (each := effects.effects(name))}
+    yield from EffectWriter(effects).statements([e for each in estimated.values() for e in each])
+
+    settled = {*estimated, *weak, *wide, *beyond}
+    crossed = [{e.variable, *e.context.cells[0]} for each in estimated.values() for e in each]
+    unsaid = [term for term in terms if not _is_within(effects, term, crossed)]
+    covered = [t for t in unsaid if t in separable and settled >= set(effects.names(t))]
+    yield from _bare(
+        result, part, [at for at in rows if columns[at].term in {*unsaid} - {*covered}]
     )
-    estimates = _estimates(result)
-    found = list(_findings(result, estimates, np.flatnonzero(said & ~weak & ~unclear).tolist()))
-    if items := [estimates[at] for at in np.flatnonzero(said & ~weak & unclear)]:
-        block = "uncertain" if len(items) <= MOST_VALUES else "many_uncertain"
-        found.append(say(block, items=items, null=f"{null:g}", interval=result.interval_name))
-    for at, statement in enumerate(found):
-        yield statement.with_values(
-            average="" if at or len(result.parent) == 1 else result.average_name
+    interactions = [
+        t for t in covered if effects.names(t)[1:] and not {*effects.names(t)} & {*weak}
+    ]
+    yield from _interactions(result, effects, interactions)
+    if tabled := [_named(result, name, part) for name in (*wide, *beyond) if name not in weak]:
+        yield say("tabled", names=tabled)
+    if weak:
+        weight = share(max(map(effects.weight, weak)))
+        yield say("weak", names=[_named(result, name, part) for name in weak], weight=weight)
+
+
+def _named(result: AveragedCoefficients, variable: str, part: Part) -> str:
+    return spoken_term(result.labels, Term(Term.named(variable).factors, part))
+
+
+def _foremost(
+    result: AveragedCoefficients, rows: list[int], names: list[str]
+) -> tuple[list[str], list[str]]:
+    """Of many variables, those whose coefficients are furthest from zero; and the others."""
+    values = result.values
+    with np.errstate(all="ignore"):
+        centres = np.log(values.estimate) if result.ratio else values.estimate
+        scores = np.nan_to_num(np.abs(centres / values.se))
+
+    def score(name: str) -> float:
+        return max(scores[at] for at in rows if name in result.columns[at].term.variables)
+
+    kept = sorted(names, key=score, reverse=True)[:MOST_VARIABLES]
+    return [name for name in names if name in kept], [name for name in names if name not in kept]
+
+
+def _is_within(effects: PartEffects, term: Term, crossed: Sequence[set[str]]) -> bool:
+    """Whether an effect was given within the cells of all of its variables."""
+    names = set(effects.names(term))
+    return bool(names) and effects.is_separable(term) and any(names <= each for each in crossed)
+
+
+def _interactions(
+    result: AveragedCoefficients, effects: PartEffects, terms: Sequence[Term]
+) -> Iterator[Statement]:
+    """Those within whose cells no effect was given."""
+    minor, tabled = [], []
+    for names, term in {frozenset(effects.names(term)): term for term in terms}.items():
+        if (weight := effects.weight(*names)) < SUPPORTED:
+            minor.append((spoken_term(result.labels, term), share(weight)))
+        else:
+            tabled.append(spoken_term(result.labels, term))
+    if minor:
+        yield say("minor_interactions", items=minor[:MOST_VALUES], more=len(minor[MOST_VALUES:]))
+    if tabled:
+        yield say("tabled", names=tabled)
+
+
+def _bare(result: AveragedCoefficients, part: Part, rows: list[int]) -> Iterator[Statement]:
+    """Coefficients as the table has them, with no claim about the response."""
+    columns, values, null = result.columns, result.values, result.null_value
+    curves = [at for at in rows if in_basis(columns[at])]
+    weak = [at for at in rows if at not in curves and result.weight[at] < WEAK and not result.full]
+    rows = [at for at in rows if at not in (*curves, *weak)]
+    # The sign of a curve's or a distribution's parameter is not a finding.
+    signed = result.example.spec.form not in PARAMETRIC
+    unclear = [at for at in rows if signed and values.lower[at] <= null <= values.upper[at]]
+    estimates, interval = _estimates(result), result.interval_name
+    if clear := [estimates[at] for at in rows if at not in unclear]:
+        items, scale = clear[:MOST_VALUES], _scale_name(result, part)
+        yield say(
+            "values", items=items, interval=interval, more=len(clear[MOST_VALUES:]), scale=scale
         )
-    if weak.any():
-        names = [estimates[at].name for at in np.flatnonzero(weak)]
+    if items := [estimates[at] for at in unclear]:
+        block = "uncertain" if len(items) <= MOST_UNCERTAIN else "many_uncertain"
+        yield say(block, items=items, null=f"{null:g}", interval=interval)
+    every = result.every_column
+    if margins := [at for at in rows if any(columns[at].term.is_margin_of(c.term) for c in every)]:
+        centred = result.at_means and all(columns[at] in result.conditional for at in margins)
+        yield say("provided", names=[estimates[at].name for at in margins], centred=centred)
+    if weak:
+        names = [estimates[at].name for at in weak]
         yield say("weak", names=names, weight=share(float(result.weight[weak].max())))
-    if curves.any():
-        terms = (
-            spoken_term(result.labels, columns[at].term) for at in np.flatnonzero(curves).tolist()
-        )
-        yield say("curves", terms=list(dict.fromkeys(terms)))
-    yield from noted(result.omission_notes(), Scope.SHARED)
+    if terms := dict.fromkeys(spoken_term(result.labels, columns[at].term) for at in curves):
+        yield say("curves", terms=list(terms))
+
+
+def _scale_name(result: AveragedCoefficients, part: Part) -> str:
+    spec = result.example.spec
+    if result.ratio:
+        return ""
+    if part.role is Role.ZERO:
+        return zero_link(spec)
+    if part.role is Role.DETECTION:
+        return link_name(Link.LOGIT)
+    of_mean = part.role in (Role.MEAN, Role.CATEGORY)
+    return link_name(spec.link) if of_mean and spec.link not in UNSCALED else ""
 
 
 def _estimates(result: AveragedCoefficients) -> list[WrittenEstimate]:
-    labels, found = result.labels, []
     plain = "Exponentiated coefficient" if result.ratio else result.measure
     if result.example.spec.form in PARAMETRIC:
         plain = "Estimate"
-    texts = labels.columns(result.columns, parts=True)
+    texts, estimates = result.labels.columns(result.columns, parts=True), []
     for row, (column, kind) in enumerate(zip(result.columns, result.kinds, strict=True)):
-        name = _name(column, texts[row], labels)
-        found.append(
-            WrittenEstimate(name, (kind.value if kind else plain).lower(), *result.written(row))
-        )
-    return found
+        measure = (kind.value if kind else plain).lower()
+        if result.ratio and result.scaling:
+            measure += " per standard deviation"
+        name = _name(result, column, texts[row])
+        estimates.append(WrittenEstimate(name, measure, *result.written(row)))
+    return estimates
 
 
-def _name(column: Column, text: str, labels: Labels) -> str:
-    """Words where the user gave them, and otherwise the table's text in quotation marks."""
-    factors = column.term.factors
-    pairs = zip(factors, column.suffixes or [""] * len(factors), strict=True)
-    words = [_word(factor, suffix, labels) for factor, suffix in pairs]
-    if words and all(words) and column.term.equation == Part():
-        return TIMES.join(words)
-    return quoted(text) if any(column.suffixes) else spoken_term(labels, column.term)
-
-
-def _word(factor: Factor, suffix: str | None, labels: Labels) -> str:
-    """A variable loses its unit, which would run into the brackets of the estimate."""
-    if not factor.variable:
-        return ""
-    if level := treated_level(suffix):
-        return group_name(labels, factor.variable, level) or ""
-    return (
-        labels.quantity(factor.variable)[0] if not suffix and labels.given(factor.variable) else ""
-    )
-
-
-def _per(estimate: WrittenEstimate, step: Step) -> WrittenEstimate:
-    """The table's estimate is for one unit, which need not be the step of the sentence."""
-    per = "" if step.size == 1 else " per log unit" if step.kind == "doubling" else " per unit"
-    return estimate._replace(measure=estimate.measure + per)
-
-
-def _findings(
-    result: AveragedCoefficients, estimates: Sequence[WrittenEstimate], rows: list[int]
-) -> Iterator[Statement]:
-    """A sentence for each term that can be put in the data's terms, then one for the others."""
-    effects, interval = Effects(result), result.interval_name
-    sentences, others, previous = 0, [], None
-    for _, run in groupby(rows, lambda at: result.columns[at].term.key):
-        own = list(run)
-        column, several = result.columns[own[0]], len(own) > 1
-        subject = (
-            effects.subject(column) if sentences < MOST_TERMS and len(own) <= MOST_LEVELS else None
-        )
-        if not subject or not (step := effects.step(column, several)):
-            others += own
-            continue
-        changes = [
-            (effects.change(at, several, step.size), _per(estimates[at], step)) for at in own
-        ]
-        yield say(
-            "difference", subject=subject, again=subject == previous, step=step, interval=interval,
-            changes=changes, given=effects.given(column),
-        )  # fmt: skip
-        sentences, previous = sentences + 1, subject
-    if items := [estimates[at] for at in others[:MOST_TERMS]]:
-        link = result.example.spec.link
-        scale = "" if result.ratio or link in UNSCALED else link_name(link)
-        more = len(others) - len(items)
-        yield say("values", items=items, interval=interval, more=more, scale=scale)
-    for given in ("means", "zero"):
-        if main := [at for at in others[:MOST_TERMS] if effects.given(result.columns[at]) == given]:
-            yield say("provided", names=[estimates[at].name for at in main], given=given)
+def _name(result: AveragedCoefficients, column: Column, text: str) -> str:
+    return quoted(text) if any(column.suffixes) else spoken_term(result.labels, column.term)

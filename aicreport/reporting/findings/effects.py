@@ -1,227 +1,319 @@
-"""What a coefficient says in the data's terms: what differs, between what, and by how much."""
+"""Effects in words: what differs, between which settings, and by how much."""
 
 from __future__ import annotations
 
-import ast
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ... import families
-from ...averaging.results.coding import scalings_of
-from ...averaging.results.coefficients import AveragedCoefficients
-from ...averaging.results.equations import ratio_kind
+from ...averaging.quantities import transformation
+from ...averaging.results.averaged import ratio_decimals
+from ...averaging.results.coefficients import coefficient_decimals
 from ...averaging.results.quantity import (
     event_of,
-    group_name,
-    outcome_of,
+    group_of,
+    groups_of,
     quantile_of,
     response_code,
+    response_of,
     setting,
-    unlogged,
-    with_unit,
+    shifts_of,
 )
+from ...families.base import ResponseKind
 from ...kernels import Array
-from ...model.expressions import function_of
-from ...model.labels import reference_levels, treated_level
-from ...model.origin import Standardising
+from ...model.fit import Fit
 from ...model.spec import Form, Link, Ratio, Zeros
-from ...model.terms import Column, Factor, Role
-from ...render.cells import write_number
-from ...render.words import is_plural, measured, quoted, ratio, short
-from ...selection.phrases import named, spoken, spoken_term
+from ...model.terms import Role
+from ...render.cells import decimals, write_cells
+from ...render.words import exact, is_plural, joined, measured, quoted, short
+from ...selection.phrases import named, spoken
+from ..statements import Scope, Statement, Template
+from .comparisons import PARAMETRIC as PARAMETRIC  # until figures.py reads it from there
+from .comparisons import Cell, Effect, NumberClass, PartEffects, Spacing
 
-WIDE = 1000  # over such a range, one unit is too small a step to show anything
-DOUBLINGS = {"log": math.log(2), "log2": 1.0, "log10": math.log10(2)}
+say = Template("results/effects")
 FOLD = 2  # a greater ratio is given as a multiple, not a percentage
 LARGEST_LOG = 700  # whose exponential is finite
-ODDS = {families.ORDINAL: "ordinal", families.BINOMIAL: "odds", families.CONDITIONAL_LOGIT: "odds"}
-PARAMETRIC = (Form.CURVE, Form.DISTRIBUTION, Form.LATENT)  # their parameters are not effects
+MOST_UNCERTAIN = 4  # that are given with their intervals
 
 
-class Subject(NamedTuple):
+class Affected(NamedTuple):
     """What differs. ``kind`` names a wording, which the rest fill."""
 
     kind: str
     name: str = ""
     unit: str = ""
     plural: bool = False
+    other: str = ""  # the category that it is set against, or the one whose chance is given
+    beside_zeros: bool = False  # a chance that leaves out the structural zeros
 
 
-class Step(NamedTuple):
-    """What is compared."""
+class Compared(NamedTuple):
+    """What is compared, and where."""
 
-    kind: str  # "level", "unit", "doubling", "sd" or "two_sd"
-    against: str  # the reference level, or the variable
+    spacing: str
+    variable: str
+    against: str = ""  # the reference level or point
     amount: str = ""  # of a step in the variable's units, unless it is a bare 1
-    size: float = 1.0  # in the units of the coefficient
+    pooled: tuple[str, ...] = ()
+    means: tuple[tuple[str, str], ...] = ()
+    offset: bool = False  # one that is held, as its column is not known
 
 
-class Change(NamedTuple):
+class WrittenContrast(NamedTuple):
+    level: str  # or point, that is set against the reference
+    cell: str  # with its preposition
+    clear: bool  # whether its interval excludes no difference
     higher: bool
     size: str
     form: str  # "percent", "times" or "amount"
-    level: str  # of a factor, if it is one
+    measure: str
+    value: str
+    lower: str
+    upper: str
 
 
-class Effects:
-    """Each method gives None for a coefficient that cannot be put so simply."""
+class EffectWriter:
+    """Words the effects of one part of the models."""
 
-    def __init__(self, result: AveragedCoefficients) -> None:
-        self.result, self.labels, self.fit = result, result.labels, result.example
-        self.every = result.every_column
-        self.references = reference_levels(self.every)
-        fits = result.fits
-        self.scalings = scalings_of(fits)
-        agreed = (
-            len({fit.spec.ratio for fit in fits}) == 1 and self.fit.spec.link is not Link.UNKNOWN
-        )
-        logged = unlogged(self.fit) != response_code(self.fit)
-        own = Ratio.PLAIN if logged else self.fit.spec.ratio
-        self.ratio = result.ratio or (own if agreed else None)
+    def __init__(self, part: PartEffects) -> None:
+        self.part, self.scale, self.result = part, part.scale, part.result
+        self.labels, self.fit = part.result.labels, part.result.example
 
-    def subject(self, column: Column) -> Subject | None:
-        fit, part = self.fit, column.term.equation
-        kind = ratio_kind(column, self.ratio, fit.spec)
-        if (
-            self.result.scaling
-            or fit.spec.serial
-            or fit.spec.form in PARAMETRIC
-            or not fit.response
-            or len({outcome_of(each, self.labels) for each in self.result.fits}) > 1
-        ):
-            return None
-        if part.role is Role.ZERO and kind:
-            return Subject("zero", plural=True)
-        if part.role is Role.CATEGORY and kind:
-            pair = part.subject, fit.response.categories[0]
-            level, first = (quoted(self.labels.level(fit.response.name, each)) for each in pair)
-            return Subject("category", level, first, plural=True)
-        return self._mean(kind) if part.role is Role.MEAN else None
+    def statements(self, effects: Sequence[Effect]) -> Iterator[Statement]:
+        """A sentence for each clear effect, and then one for those whose direction is uncertain."""
+        interval, previous = self.result.interval_name, None
+        uncertain: dict[Affected, list[tuple[Compared, WrittenContrast]]] = {}
+        for effect in effects:
+            outcome, basis = self._outcome(effect.variable), self._basis(effect)
+            contrasts, differences = self._contrasts(effect)
+            shared: dict[str, object] = {"outcome": outcome, "basis": basis, "interval": interval}
+            if len(effect.context.cells) > 1:
+                yield from self._within_cells(contrasts, shared)
+                if differences:
+                    first = self._cell(effect.context.cells[0])
+                    yield say("interaction", first=first, contrasts=differences, **shared)
+                previous = None
+                continue
+            if clear := [contrast for contrast in contrasts if contrast.clear]:
+                yield say("difference", contrasts=clear, again=outcome == previous, **shared)
+                previous = outcome
+            for contrast in (each for each in contrasts if not each.clear):
+                uncertain.setdefault(outcome, []).append((basis, contrast))
+        for outcome, items in uncertain.items():
+            shared = {"outcome": outcome, "again": outcome == previous}
+            if len(items) <= MOST_UNCERTAIN:
+                yield say("uncertain", items=items, interval=interval, **shared)
+            else:
+                yield say("many_uncertain", items=items, null=int(bool(self.scale.ratio)), **shared)
+            previous = outcome
+        if self.scale.through_link and effects:
+            yield from self._held(effects)
 
-    def _mean(self, kind: Ratio | None) -> Subject | None:
+    def _within_cells(
+        self, contrasts: Sequence[WrittenContrast], shared: dict[str, object]
+    ) -> Iterator[Statement]:
+        """A sentence for each value that is compared with the reference."""
+        for level in dict.fromkeys(contrast.level for contrast in contrasts):
+            of_level = [contrast for contrast in contrasts if contrast.level == level]
+            yield say("within", level=level, contrasts=of_level, **shared)
+
+    def _held(self, effects: Sequence[Effect]) -> Iterator[Statement]:
+        """Through a link, the size of a difference depends on where every predictor is."""
+        held = dict(self.part.typical)
+        if self.scale.part.role is not Role.MEAN:
+            used = {name for term in self.part.holders for name in term.variables}
+            held = {name: value for name, value in held.items() if name in used}
+        if len(effects) == 1:
+            context = effects[0].context
+            for name in (effects[0].variable, *context.cells[0], *context.pooled):
+                held.pop(name, None)
+        groups = [
+            self._level(name, value) for name, value in held.items() if self.part.levels(name)
+        ]
+        means = [self._mean(name) for name in held if not self.part.levels(name)]
+        estimates, origin = self.fit.estimates, self.fit.origin
+        shifted = estimates is not None and estimates.offset is not None
+        offset = shifted and not (origin and origin.offsets) and self.scale.part.role is Role.MEAN
+        mixed = self.fit.spec.form is Form.MIXED and self.scale.part.role is Role.MEAN
+        if groups or means or offset or mixed:
+            yield say("held", Scope.SHARED, groups=groups, means=means, offset=offset, mixed=mixed)
+
+    def _outcome(self, variable: str) -> Affected:
+        fit, labels, (part, ratio, *_) = self.fit, self.labels, self.scale
+        if part.role is Role.ZERO:
+            kind = "structural zero" if _has_other_zeros(fit) else "zero"
+            return Affected("odds" if ratio else "risk", f"a {kind}", plural=bool(ratio))
+        if part.role is Role.DETECTION:
+            return Affected("odds", "detection", plural=True)
+        if part.role is Role.DISPERSION:
+            return Affected("dispersion", part.subject)
+        assert fit.response
+        if fit.spec.categorical:
+            levels = [quoted(labels.level(fit.response.name, c)) for c in fit.response.categories]
+            if part.role is Role.CATEGORY:
+                level = levels[fit.response.categories.index(part.subject)]
+                return Affected("category", level, plural=True, other=levels[0])
+            kind = "ordinal" if ratio else "highest"
+            return Affected(kind, response_of(fit, labels), plural=bool(ratio), other=levels[-1])
+        if ratio is Ratio.TIME:
+            # A predictor of the shape too stretches the early and the late times unequally.
+            columns = self.result.every_column
+            shaped = any(c.term.equation != part and variable in c.term.variables for c in columns)
+            return Affected("time_scale" if shaped else "time")
+        if fit.spec.link is Link.LOG_HAZARD:
+            return Affected("hazard")
+        if ratio is Ratio.ODDS or fit.spec.family.support.observed is ResponseKind.SUCCESSES:
+            kind = {Ratio.ODDS: "odds", Ratio.HAZARD: "hazard"}.get(ratio or Ratio.RISK, "risk")
+            inflated = bool(ratio) and fit.spec.zeros is not Zeros.ORDINARY
+            return Affected(kind, event_of(fit, labels), "", kind == "odds", beside_zeros=inflated)
+        return self._mean_outcome(variable)
+
+    def _mean_outcome(self, variable: str) -> Affected:
         fit, labels, spec = self.fit, self.labels, self.fit.spec
-        if kind is Ratio.ODDS and spec.family in ODDS:
-            return Subject(ODDS[spec.family], event_of(fit, labels), plural=True)
-        if kind in (Ratio.RISK, Ratio.HAZARD, Ratio.TIME):
-            return Subject(kind.name.lower(), event_of(fit, labels))
-        code = unlogged(fit) if kind else response_code(fit)
-        link = Link.LOG if kind and code == response_code(fit) else Link.IDENTITY
-        if spec.link is not link or not code:
-            return None
+        code = transformation(fit).original if self.scale.logged_response else response_code(fit)
         text, unit = labels.quantity(code)
-        name = text if unit else spoken(labels, code)
+        name = text if unit else response_of(fit, labels) if spec.surveyed else spoken(labels, code)
         if spec.quantile is not None:
-            return Subject("response", f"the {quantile_of(spec.quantile, name)}", unit)
+            return Affected("response", f"the {quantile_of(spec.quantile, name)}", unit)
+        if spec.zeros is not Zeros.ORDINARY and self.scale.through_link:
+            return Affected("overall", name, unit)
+        if spec.zeros is Zeros.INFLATED:
+            return Affected("count_part" if _has_other_zeros(fit) else "positive", name)
         if spec.zeros is not Zeros.ORDINARY:
-            return Subject("untruncated" if spec.zeros is Zeros.TRUNCATED else "count_part", name)
-        if kind is Ratio.RATE and fit.estimates and fit.estimates.offset is not None:
-            return Subject("rate", name)
-        return Subject("response", name, unit, is_plural(name))
+            return Affected("untruncated", name)
+        if self._is_rate(variable):
+            return Affected("rate", name)
+        return Affected("response", name, unit, is_plural(name))
 
-    def step(self, column: Column, several: bool) -> Step | None:
-        """With ``several`` levels, it is the reference that names the variable."""
-        if len(column.term.factors) != 1 or self._has_functions(column):
-            return None
-        (factor,) = column.term.factors
-        if (name := factor.variable) and (levels := self._levels(column)):
-            return Step("level", self._level(name, levels[0], several))
-        if factor.categorical or any(column.suffixes):
-            return None
-        if self._is_standardised(factor):
-            twice = self.scalings[factor.key][0] is Standardising.TWO_SD
-            text = (
-                self._variable(name) if name else spoken_term(self.labels, column.term, parts=False)
-            )
-            return Step("two_sd" if twice else "sd", text)
-        match factor.expression.tree:
-            case ast.Name(name):
-                size, unit = _natural_step(column.values), self.labels.quantity(name)[1]
-                amount = measured(short(size), unit) if unit or size != 1 else ""
-                return Step("unit", self._variable(name), amount, size)
-            case ast.Call(args=[ast.Name(name)], keywords=[]) as call if (
-                function_of(call) in DOUBLINGS
-            ):
-                return Step("doubling", self._variable(name), size=DOUBLINGS[function_of(call)])
-        return None
+    def _is_rate(self, variable: str) -> bool:
+        """Whether there is an exposure, which stays the same while the variable changes."""
+        shifted = self.fit.estimates is not None and self.fit.estimates.offset is not None
+        return self.scale.ratio is Ratio.RATE and shifted and not self._in_offset(variable)
+
+    def _in_offset(self, variable: str) -> bool:
+        return any(variable in s.variables for fit in self.result.fits for s in shifts_of(fit))
+
+    def _basis(self, effect: Effect) -> Compared:
+        name, (spacing, reference, values) = effect.variable, effect.comparisons
+        unit, against, amount = self.labels.quantity(name)[1], "", ""
+        if spacing in (Spacing.LEVELS, Spacing.POINTS):
+            against = self._level(name, reference)
+        elif spacing is not Spacing.DOUBLING:
+            step = float(values[0] - reference)  # type: ignore[operator]
+            bare = spacing is Spacing.STEP and not unit and math.isclose(step, 1)
+            amount = "" if bare else measured(short(float(f"{step:.8g}")), unit)
+        shifted = self.fit.estimates is not None and self.fit.estimates.offset is not None
+        unknown = shifted and not shifts_of(self.fit) and self.scale.part.role is Role.MEAN
+        return Compared(
+            spacing.name.lower(),
+            self._variable(name),
+            against,
+            amount,
+            tuple(map(self._variable, effect.context.pooled)),
+            tuple(map(self._mean, effect.context.at_means)),
+            unknown and not self._is_rate(name) and not self.scale.through_link,
+        )
 
     def _variable(self, name: str) -> str:
+        """It loses its unit, which would run into the brackets of the estimate."""
         text, unit = self.labels.quantity(name)
         return text if unit else named(self.labels, name)
 
-    def _is_standardised(self, factor: Factor) -> bool:
-        return factor.key in self.scalings
+    def _mean(self, name: str) -> tuple[str, str]:
+        unit = self.labels.quantity(name)[1]
+        return self._variable(name), measured(short(self.part.mean(name)), unit)
 
-    def _has_functions(self, column: Column) -> bool:
-        """Beside its own square, a slope is not the effect of its variable."""
-        term = column.term
-        alone = (c.term for c in self.every if len(c.term.factors) == 1 and c.term.key != term.key)
-        return any(t.equation == term.equation and t.variables & term.variables for t in alone)
+    def _level(self, name: str, value: Hashable) -> str:
+        if isinstance(value, NumberClass):
+            text, unit = self.labels.quantity(name)
+            ends = " to ".join(dict.fromkeys(map(short, value)))
+            return f"{text} = {measured(ends, unit)}"
+        if levels := self.part.levels(name):
+            return group_of(self.labels, name, value, _is_indicator(levels))
+        return setting(self.labels, name, exact(value))  # type: ignore[arg-type]
 
-    def _levels(self, column: Column) -> list[Hashable]:
-        """The reference and the level set against it, for a factor or a number with two values."""
-        (factor,), response = column.term.factors, self.fit.response
-        if factor.categorical:
-            level = treated_level(column.suffixes[0])
-            return [self.references[factor], level] if level and factor in self.references else []
-        cells = response.column(factor.variable) if response and factor.variable else None
-        values = column.values if cells is None else cells.dropna().to_numpy(float)
-        pair = [] if values is None else np.unique(values).tolist()
-        one_apart = len(pair) == 2 and (pair[1] - pair[0] == 1 or self._is_standardised(factor))
-        return pair if one_apart else []
+    def _cell(self, cell: Cell) -> str:
+        (name, value), *_ = cell.items()
+        if not self.part.levels(name):
+            if value == self.part.mean(name):
+                return "at the mean {} of {}".format(*self._mean(name))
+            return f"at {self._level(name, value)}"
+        if any(isinstance(level, NumberClass) for level in cell.values()):
+            return f"for {joined(self._level(*pair) for pair in cell.items())}"
+        indicators = [name for name in cell if _is_indicator(self.part.levels(name) or ())]
+        return f"for {groups_of(self.labels, cell, indicators)}"
 
-    def _level(self, name: str, level: Hashable, with_variable: bool) -> str:
-        if with_variable and not group_name(self.labels, name, level):
-            return setting(self.labels, name, level)
-        return with_unit(self.labels, name, self.labels.level(name, level))
+    def _contrasts(self, effect: Effect) -> tuple[list[WrittenContrast], list[WrittenContrast]]:
+        """Those that can be estimated, and the differences between cells."""
+        spacing, _, values = effect.comparisons
+        stated = spacing in (Spacing.LEVELS, Spacing.POINTS)
+        levels = [self._level(effect.variable, value) if stated else "" for value in values]
+        cells = [self._cell(cell) if cell else "" for cell in effect.context.cells]
+        places = [(level, cell) for cell in cells for level in levels]
+        count = len(places)
+        places += [(levels[0], cells[at]) for at in effect.differenced]
+        known = np.flatnonzero(np.isfinite(effect.estimates.estimate))
+        digits = coefficient_decimals(effect.estimates.se[known])
+        written = {at: self._written(effect, at, *places[at], digits) for at in known.tolist()}
+        return (
+            [contrast for at, contrast in written.items() if at < count],
+            [contrast for at, contrast in written.items() if at >= count],
+        )
 
-    def given(self, column: Column) -> str:
-        """At what values of the terms that it interacts with a main effect holds."""
-        if not any(column.term.is_margin_of(other.term) for other in self.every):
-            return ""
-        if self.result.at_means and column in self.result.conditional:
-            return "means"
-        return "means" if self._partners_centred(column) else "zero"
-
-    def _partners_centred(self, column: Column) -> bool:
-        terms = (c.term for c in self.every if column.term.is_margin_of(c.term))
-        partners = {factor for term in terms for factor in term.factors} - {*column.term.factors}
-        return all(map(self._is_standardised, partners))
-
-    def change(self, row: int, several: bool, size: float) -> Change:
-        result, column = self.result, self.result.columns[row]
-        value, written = float(result.values.estimate[row]), result.written(row)[0]
-        name, levels = column.term.factors[0].variable or "", self._levels(column)
-        level = self._level(name, levels[1], not several) if levels else ""
-        if not ratio_kind(column, self.ratio, self.fit.spec):
-            amount = written if size == 1 else _multiple(value, size, written)
-            return Change(value > 0, amount.lstrip("−"), "amount", level)
-        with np.errstate(divide="ignore"):
-            times = math.exp(min(size * (np.log(value) if result.ratio else value), LARGEST_LOG))
-        if times >= FOLD:
-            return Change(
-                True, written if result.ratio and size == 1 else ratio(times), "times", level
+    def _written(
+        self, effect: Effect, at: int, level: str, cell: str, digits: int
+    ) -> WrittenContrast:
+        values = effect.estimates
+        numbers = np.array([part[at] for part in (values.estimate, values.lower, values.upper)])
+        place = level, cell, bool(numbers[1] > 0 or numbers[2] < 0), bool(numbers[0] > 0)
+        if not self.scale.ratio:
+            value, lower, upper = self._numbers(numbers, digits)
+            return WrittenContrast(
+                *place, value.lstrip("−"), "amount", "difference", value, lower, upper
             )
-        return Change(times > 1, _percentage(100 * (times - 1)), "percent", level)
+        ratios = np.exp(np.minimum(numbers, LARGEST_LOG))
+        value, lower, upper = self._numbers(ratios, _ratio_digits(ratios))
+        size, form = (value, "times") if ratios[0] >= FOLD else (_percentage(ratios[0]), "percent")
+        return WrittenContrast(
+            *place, size, form, self._measure(effect.variable), value, lower, upper
+        )
+
+    def _numbers(self, numbers: Array, digits: int) -> list[str]:
+        """With any decimals that the user gave the table."""
+        asked = self.result.options.get("digits")
+        chosen = asked if isinstance(asked, int) else asked.get("estimate") if asked else None
+        return write_cells(numbers, "estimate", digits if chosen is None else chosen)
+
+    def _measure(self, variable: str) -> str:
+        ratio = self.scale.ratio
+        assert ratio
+        if self.scale.logged_response and self.fit.spec.quantile is None:
+            return "ratio of geometric means"
+        is_total = ratio is Ratio.RATE and (self._in_offset(variable) or self.fit.spec.surveyed)
+        return (Ratio.PLAIN if is_total else ratio).value.lower()
 
 
-def _multiple(value: float, size: float, written: str) -> str:
-    """To as many figures as the coefficient is written with."""
-    digits = len(written.partition(".")[2]) - int(math.log10(size))
-    return write_number(value * size, max(digits, 0), True)
+def _has_other_zeros(fit: Fit) -> bool:
+    """Whether zeros also come from the main part, so that the zero part's are only some."""
+    return fit.spec.zeros is Zeros.INFLATED and 0 not in fit.spec.family.support.excluded
 
 
-def _natural_step(values: Array | None) -> float:
-    """A power of ten that is neither beyond the predictor's range nor lost in it."""
-    span = 1.0 if values is None else float(np.ptp(values)) or 1.0
-    if 1 <= span < WIDE:
-        return 1.0
-    return 10.0 ** (math.floor(math.log10(span)) - (span >= WIDE))
+def _is_indicator(levels: Sequence[Hashable]) -> bool:
+    return set(levels) == {0, 1}
 
 
-def _percentage(change: float) -> str:
+def _ratio_digits(ratios: Array) -> int:
+    """Enough that an interval which excludes 1 does not seem to reach it."""
+    _, lower, upper = ratios
+    digits, gap = ratio_decimals(ratios[1:2], ratios[2:]), max(lower - 1, 1 - upper)
+    return max(digits, min(decimals(2 * gap, 1), digits + 1)) if gap > 0 else digits
+
+
+def _percentage(ratio: float) -> str:
+    change = 100 * (ratio - 1)
     if change <= -99.5:
         return "more than 99"
     return f"{abs(change):.0f}" if abs(change) >= 1 else f"{abs(change):.1g}"

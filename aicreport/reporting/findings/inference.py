@@ -16,8 +16,9 @@ from ...render.cells import write_number
 from ...render.words import figure, percent, probability, quoted, ratio, share
 from ...selection.evidence import Evidence
 from ...selection.naming import ModelNames, loose_name
-from ...selection.overdispersion import Overdispersion
+from ...selection.overdispersion import BootstrapOverdispersion, Overdispersion
 from ...selection.phrases import spoken_term
+from ..methods.surveys import bootstrap_finding
 from ..statements import Scope, Statement, Template, noted
 
 say = Template("results/inference")
@@ -48,7 +49,10 @@ def of_evidence(result: Evidence) -> Iterator[Statement]:
 
 def of_overdispersion(result: Overdispersion) -> Iterator[Statement]:
     model = quoted(loose_name(result.model, result.model, result.labels))
-    yield say("overdispersion", model=model, c_hat=write_number(result, 2))
+    if isinstance(result, BootstrapOverdispersion):
+        yield bootstrap_finding(result, model)
+    else:
+        yield say("overdispersion", model=model, c_hat=write_number(result, 2))
 
 
 def of_bootstrap(result: SelectionFrequencies) -> Iterator[Statement]:

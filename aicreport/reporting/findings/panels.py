@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...render.words import joined
 from ..statements import Scope, Statement
-from . import ranking
+from . import effects, ranking
 
 SHORT = 2  # parts with no more statements than this share a paragraph
 FEWEST_SUMMED = 3  # with fewer parts, each keeps its own sentences
@@ -79,20 +79,29 @@ def _leaders(said: Sequence[PanelStatement], n_parts: int) -> Iterator[Statement
 def _pieces(said: PanelStatement) -> Iterator[PanelStatement]:
     """A statement for each estimate, so that it can join its like from other parts."""
     each = _with_average(said.statement, "")
-    if each.block == "difference":
-        found = [each.with_values(changes=(one,), again=False) for one in each.value("changes")]
+    if _is_effect(each, "difference"):
+        pieces = [each.with_values(contrasts=(c,), again=False) for c in each.value("contrasts")]
+    elif _is_effect(each, "uncertain"):
+        pieces = [each.with_values(items=(item,), again=False) for item in each.value("items")]
     elif each.block == "uncertain":
-        found = [each.with_values(items=(one,)) for one in each.value("items")]
+        pieces = [each.with_values(items=(item,)) for item in each.value("items")]
     else:
-        found = [each]
-    return (PanelStatement(said.part, piece) for piece in found)
+        pieces = [each]
+    return (PanelStatement(said.part, piece) for piece in pieces)
+
+
+def _is_effect(statement: Statement, block: str) -> bool:
+    return (statement.template, statement.block) == (effects.say.name, block)
 
 
 def _form(each: Statement) -> Hashable:
     """Equal for statements that differ only in their numbers."""
-    if each.block == "difference":
-        ((change, estimate),) = each.value("changes")
-        return each.with_values(changes=(change.level, estimate.measure))
+    if _is_effect(each, "difference"):
+        (contrast,) = each.value("contrasts")
+        return each.with_values(contrasts=(contrast.level, contrast.measure))
+    if _is_effect(each, "uncertain"):
+        ((basis, contrast),) = each.value("items")
+        return each.with_values(items=(basis, contrast.level, contrast.measure))
     if each.block == "uncertain":
         (estimate,) = each.value("items")
         return each.with_values(items=(estimate.name, estimate.measure))
@@ -115,10 +124,15 @@ def _merged(said: Sequence[PanelStatement]) -> list[Statement]:
 
 def _as_one(alike: Sequence[PanelStatement]) -> Statement:
     first = alike[0].statement
-    if first.block == "difference":
-        changes = tuple((part, *each.value("changes")[0]) for part, each in alike)
-        level = first.value("changes")[0][0].level
-        return first._replace(block="differences").with_values(changes=changes, level=level)
+    if _is_effect(first, "difference"):
+        contrasts = tuple((part, each.value("contrasts")[0]) for part, each in alike)
+        level = contrasts[0][1].level
+        return first._replace(block="differences").with_values(contrasts=contrasts, level=level)
+    if _is_effect(first, "uncertain"):
+        contrasts = tuple((part, each.value("items")[0][1]) for part, each in alike)
+        return first._replace(block="uncertain_in").with_values(
+            contrasts=contrasts, level=contrasts[0][1].level, basis=first.value("items")[0][0]
+        )
     if first.block == "uncertain":
         items = tuple((part, each.value("items")[0]) for part, each in alike)
         return first._replace(block="uncertain_in").with_values(items=items, name=items[0][1].name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,15 @@ from ...kernels import Array
 from ...render.cells import write_number
 from ...render.words import percent, quoted, ratio, share
 from ...selection.criteria import evidence_ratio
+from ...selection.display import kinds_of_r2
 from ...selection.facts import Cut, Weighting
 from ...selection.naming import ModelNames
 from ...selection.notes import cuts_of, rule_clause, weight_name
 from ...selection.table import SelectionTable
-from ..methods.ranking import added_columns
+from ..methods.ranking import fit_measures
+from ..parts import is_alone
 from ..statements import Statement, Template
+from .correlation import of_correlation
 
 say = Template("results/selection")
 
@@ -28,7 +31,6 @@ CLEAR = 0.9  # the weight of a clear winner
 CLEAR_ERRORS = 2  # a difference within this many standard errors may be chance
 MOST_NAMED = 5
 LOOK_AHEAD = 200  # rows beyond the close ones, in which to find a model that is no extension
-FIT_MEASURES = ("r2", "adj_r2", "deviance_explained", "r2_marginal", "r2_conditional")
 
 
 class Row(NamedTuple):
@@ -77,7 +79,8 @@ class Standings:
         )  # fmt: skip
 
 
-def of_selection(table: SelectionTable) -> Iterator[Statement]:
+def of_selection(table: SelectionTable, *, undermined: bool = False) -> Iterator[Statement]:
+    """A ranking is ``undermined`` by a failed check of its kind of model, and has no winner."""
     standings = Standings(table)
     for at, rule in enumerate(cuts_of(table)):
         if rule.kind in (Cut.RAW, Cut.CUM_WEIGHT):
@@ -86,7 +89,11 @@ def of_selection(table: SelectionTable) -> Iterator[Statement]:
             clause = rule_clause(rule, table.ranking)
             yield say("considered", first=at == 0, kept=rule.kept, total=rule.out_of, clause=clause)
     if len(table) == 1:
-        yield standings.lead("kept_alone" if standings.partial else "alone")
+        yield standings.lead(
+            "kept_alone" if standings.partial else "final" if is_alone(table) else "alone"
+        )
+    elif undermined:
+        yield standings.lead("undermined")
     elif "delta_se" in table.ranking.scores:
         yield from _with_errors(standings)
     elif table.ranking.weighting is not Weighting.CRITERION:
@@ -99,9 +106,17 @@ def of_selection(table: SelectionTable) -> Iterator[Statement]:
         yield say("optimised", rows=standings.rows(heaviest), count=len(heaviest), kind=kind)
     if (search := table.ranking.search) and search.kept:
         yield say("relative", kept=search.kept)
-    measures = [(key, table.value(key)) for key in added_columns(table) if key in FIT_MEASURES]
-    if measures := [(key, value) for key, value in measures if value]:
-        yield say("fit", measures=measures)
+    if not is_alone(table):  # whose measures follow its effects
+        yield from goodness(table, fit_measures(table))
+    if table.ranking.models.examples() and not is_alone(table):
+        yield from of_correlation(table)
+
+
+def goodness(table: SelectionTable, keys: Sequence[str]) -> Iterator[Statement]:
+    """Those measures of the first model's fit, each with whose it is."""
+    if measures := [(key, value) for key in keys if (value := table.value(key))]:
+        author = "".join(kinds_of_r2(table.head(1)))
+        yield say("fit", measures=measures, author=author, alone=len(table) == 1)
 
 
 def _by_weight(standings: Standings) -> Iterator[Statement]:

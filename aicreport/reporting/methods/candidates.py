@@ -7,21 +7,24 @@ from itertools import filterfalse
 
 import numpy as np
 
+from ...errors import loosely
 from ...model.fit import Fit
 from ...model.notation import split
 from ...model.spec import Form
 from ...model.terms import Role
 from ...render.words import quoted
 from ...selection.facts import GroupingPlan, LagPlan, OrderPlan, SubsetPlan
-from ...selection.naming import is_formula, is_named_by_label, is_setting
+from ...selection.naming import is_formula, is_named_by_label, is_setting, survey_notation
 from ...selection.phrases import named, spoken_term, spoken_terms
 from ..statements import Statement, Template
 from .models import ComparedModels
-from .traits import terms_of
+from .stages import BESIDE_FIXED, Aspect
+from .traits import distribution_of, terms_of
 
 say = Template("methods/candidates")
 MOST_LISTED = 8  # models whose names already give their terms
 MOST_DEFINED = 40  # models whose names do not
+SURVEYED = (Role.MEAN, Role.DETECTION)
 ITALIC = {"p": "𝑝", "q": "𝑞", "P": "𝑃", "Q": "𝑄"}
 
 
@@ -72,6 +75,9 @@ def _listed(compared: ComparedModels) -> Iterator[Statement]:
     keys = compared.ranking.models.names(np.arange(len(fits)))
     if not any(fit.label for fit in fits):
         return
+    if compared.varied in BESIDE_FIXED:
+        yield _alternatives(compared, keys)
+        return
     by_formula = all(is_named_by_label(key, fit.label) for key, fit in zip(keys, fits, strict=True))
     if len(fits) > (MOST_LISTED if by_formula else MOST_DEFINED):
         pieces = (piece for fit in fits if is_formula(fit) for piece in _pieces(fit, compared))
@@ -88,7 +94,29 @@ def _listed(compared: ComparedModels) -> Iterator[Statement]:
     yield say("listed", models=entries)
 
 
+def _alternatives(compared: ComparedModels, keys: Sequence[str]) -> Statement:
+    """Models with the same fixed effects are listed by what does differ."""
+    entries = []
+    for at, (key, fit) in enumerate(zip(keys, compared.fits, strict=True)):
+        text = distribution_of(fit) if compared.varied is Aspect.DISTRIBUTION else ""
+        name = compared.names.at(np.array([at]))[0]
+        obvious = text and (
+            loosely(name.replace("_", " ")) == loosely(text) or is_named_by_label(key, fit.label)
+        )
+        entries.append((text, "" if obvious else quoted(name)))
+    if len(set(entries)) < len(entries):
+        entries = [(text, compared.names.quoted(at)) for at, (text, _) in enumerate(entries)]
+    plain = [compared.names.quoted(at) for at, fit in enumerate(compared.fits) if not fit.random]
+    return say(
+        "alternatives",
+        models=entries,
+        plain=plain if plain and compared.varied is Aspect.RANDOM else (),
+    )
+
+
 def _definition(fit: Fit, compared: ComparedModels) -> str:
+    if fit.spec.surveyed:
+        return survey_notation(fit, compared.labels)
     if is_formula(fit):
         return " + ".join(_pieces(fit, compared))
     if terms_of(fit, Role.SHAPE):  # which have a sentence of their own
@@ -101,6 +129,11 @@ def _definition(fit: Fit, compared: ComparedModels) -> str:
 
 def _pieces(fit: Fit, compared: ComparedModels) -> list[str]:
     """The fixed terms of its mean. The rest of a formula has sentences of its own."""
+    if fit.spec.surveyed:
+        return compared.labels.terms(
+            list(dict.fromkeys(t for r in SURVEYED for t in terms_of(fit, r) if t.factors)),
+            parts=True,
+        )
     left, *_, right = split(split(fit.label, ",")[0], "~")
     kept = filterfalse(is_setting, split(split(right, "|")[0], "+")[::2])
     written = [compared.labels.formula(piece) for piece in kept] or ["1"]

@@ -31,15 +31,19 @@ KINDS: dict[str, Callable[[Spec], bool]] = {
 ITALIC = str.maketrans({"D": "𝐷", "d": "𝑑"})
 
 
-def fitting(compared: ComparedModels) -> Iterator[Statement]:
-    yield from _rows_left_out(compared)
+def fitting(compared: ComparedModels, *, counted: bool = True) -> Iterator[Statement]:
+    """Unless ``counted``, it is not said what K counts."""
+    surveyed = compared.fits[0].spec.surveyed  # whose design gives the sites and visits
+    if not surveyed:
+        yield from _rows_left_out(compared)
     response = compared.fits[0].response
     if response and (events := response.extras.get(Extra.CENSORING)) is not None:
         censored = figure(response.counts @ (events == 0))
         yield say(
             "censoring", n=figure(response.counts.sum()), censored=censored, event=_event(compared)
         )
-    yield from _sample(compared)
+    if not surveyed:
+        yield from _sample(compared)
     specs = {fit.spec for fit in compared.fits}
     for ties in {spec.ties for spec in specs} - {Ties.NONE}:
         yield say("ties", Scope.GENERAL, method=ties.value)
@@ -55,8 +59,8 @@ def fitting(compared: ComparedModels) -> Iterator[Statement]:
         say("robust", subset=subset, kind=kind)
         for subset, kind in compared.sorted_by(traits.covariance)
     )
-    if not compared.ranking.scoring.bayesian:
-        yield _parameters(compared)
+    if counted and not compared.ranking.scoring.bayesian:
+        yield parameters(compared)
 
 
 def _event(compared: ComparedModels) -> str:
@@ -106,7 +110,7 @@ def _rows_left_out(compared: ComparedModels) -> Iterator[Statement]:
         yield say("left_out", n=figure(len(response.dropped)), total=figure(total), columns="")
 
 
-def _parameters(compared: ComparedModels) -> Statement:
+def parameters(compared: ComparedModels) -> Statement:
     # A model with no parameters has none to describe, and was not described by hand.
     described = [fit for fit in compared.fits if fit.k_parts]
     supplied = any(fit.k and not fit.k_parts for fit in compared.fits)

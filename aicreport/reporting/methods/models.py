@@ -10,17 +10,21 @@ import numpy as np
 from ... import families
 from ...averaging.results.coding import scalings_of
 from ...averaging.results.quantity import arguments_of, is_binary, outcome_of, response_of
+from ...families.base import ResponseKind
 from ...model.fit import Fit
 from ...model.labels import Labels
 from ...model.origin import Standardising
 from ...model.response import Extra
-from ...model.spec import Form
+from ...model.spec import Form, Zeros
 from ...render.words import quoted
 from ...selection.naming import ModelNames
 from ...selection.phrases import named, spoken
 from ...selection.table import SelectionTable
 from ..statements import Scope, Statement, Template
 from . import traits
+from .correlation import of_correlations, wording_of
+from .stages import BESIDE_FIXED, Aspect
+from .surveys import survey_design
 
 T = TypeVar("T", bound=Hashable)
 say = Template("methods/models")
@@ -51,7 +55,8 @@ class ModelSubset(NamedTuple):
 class ComparedModels:
     """A ranking's fits, and what to call them."""
 
-    def __init__(self, table: SelectionTable) -> None:
+    def __init__(self, table: SelectionTable, varied: Aspect | None = None) -> None:
+        self.varied = varied  # the only aspect in which they differ
         self.ranking, self.labels, self.names = table.ranking, table.labels, ModelNames.of(table)
         self.fits: Sequence[Fit] = table.ranking.models.examples()
         search = table.ranking.search
@@ -97,16 +102,20 @@ class ComparedModels:
     def response(self) -> str:
         base = self.ranking.models.comparison.base
         known = [fit for fit in self.fits if fit.response and fit.response.name]
-        if not known or known[0].spec.form in (Form.LATENT, Form.VECTOR):
+        if not known or known[0].spec.form in (Form.LATENT, Form.VECTOR) or known[0].spec.surveyed:
             return ""
         return spoken(self.labels, base) if base else response_of(known[0], self.labels)
 
 
 def structure(compared: ComparedModels) -> Iterator[Statement]:
-    if not compared.kind and not compared.ranking.search and not compared.names_give_kinds:
+    listed = compared.varied in BESIDE_FIXED or compared.ranking.search
+    if not compared.kind and not listed and not compared.names_give_kinds:
         kinds = compared.sorted_by(lambda fit, _: traits.kind_of(fit))
         yield from (say("kind", subset=subset, kind=kind) for subset, kind in kinds)
-    yield from _response(compared.fits[0], compared.labels)
+    if compared.fits[0].spec.surveyed:
+        yield from survey_design(compared)
+    else:
+        yield from _response(compared.fits[0], compared.labels)
     previous = None
     for block, trait in TRAITS.items():
         for subset, value in compared.sorted_by(trait):
@@ -118,6 +127,9 @@ def structure(compared: ComparedModels) -> Iterator[Statement]:
                 searched=searched,
             )
             previous = None if subset == previous else subset
+    yield from of_correlations(compared.sorted_by(wording_of))
+    if any(fit.spec.zeros is Zeros.HURDLE for fit in compared.fits):
+        yield say("truncated", Scope.GENERAL)
     for wording in filter(None, dict.fromkeys(fit.spec.family.wording for fit in compared.fits)):
         yield say("family", Scope.GENERAL, wording=wording)
     yield from _standardising(compared)
@@ -129,7 +141,7 @@ def _response(fit: Fit, labels: Labels) -> Iterator[Statement]:
         return
     if fit.spec.form is Form.LATENT and response.name:
         yield say("indicators", names=[named(labels, name) for name in response.name.split(", ")])
-    if family is families.BINOMIAL and not is_binary(fit):
+    if family.support.observed is ResponseKind.SUCCESSES and not is_binary(fit):
         trials = traits.source(fit, Extra.TRIALS, labels)
         failures = "".join(spoken(labels, code) for code in arguments_of(fit, "cbind")[1:])
         yield say("trials", trials=trials, failures=failures)
@@ -140,10 +152,10 @@ def _response(fit: Fit, labels: Labels) -> Iterator[Statement]:
 
 def _standardising(compared: ComparedModels) -> Iterator[Statement]:
     if found := list(scalings_of(compared.fits).values()):
-        inputs = [(spoken(compared.labels, s.input.name), s.binary) for _, s in found]
+        inputs = [(spoken(compared.labels, s.input.name), s) for _, s in found]
         yield say(
             "standardised",
-            scaled=[name for name, binary in inputs if not binary],
-            centred=[name for name, binary in inputs if binary],
+            scaled=[name for name, scaling in inputs if not scaling.binary],
+            centred=[name for name, scaling in inputs if scaling.binary],
             twice=found[0][0] is Standardising.TWO_SD,
         )

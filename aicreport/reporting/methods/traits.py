@@ -37,8 +37,15 @@ def kind_of(fit: Fit) -> str:
     spec = fit.spec
     if not _is_generalised(spec) or spec.form is Form.GEE:
         return fit.kind
+    return f"{distribution_of(fit)} {spec.form.value}"
+
+
+def distribution_of(fit: Fit) -> str:
+    spec = fit.spec
+    if spec.zeros is Zeros.HURDLE:
+        return f"{spec.family.name} hurdle"
     zeros = "zero-truncated" if spec.zeros is Zeros.TRUNCATED else spec.zeros.value
-    return " ".join(filter(None, [zeros, spec.family.name, spec.form.value]))
+    return f"{zeros} {spec.family.name}".strip()
 
 
 def _estimates(fit: Fit) -> Estimates | None:
@@ -57,6 +64,13 @@ def link_and_offset(fit: Fit, labels: Labels) -> tuple[str, ...]:
 def terms_of(fit: Fit, role: Role) -> list[Term]:
     columns = estimates.columns if (estimates := _estimates(fit)) else ()
     return [column.term for column in columns if column.term.equation.role is role]
+
+
+def fixed_terms(fit: Fit, labels: Labels) -> tuple[str, ...]:
+    """Those of the mean, with "no intercept" where one is left out."""
+    terms = terms_of(fit, Role.MEAN) or terms_of(fit, Role.CATEGORY)
+    through_zero = terms and all(term.factors for term in terms) and not fit.spec.implicit_intercept
+    return (*spoken_terms(labels, terms), *["no intercept"] * bool(through_zero))
 
 
 def zero_part(fit: Fit, labels: Labels) -> tuple[tuple[str, ...], str, bool] | None:
