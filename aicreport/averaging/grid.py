@@ -151,10 +151,12 @@ class Variables:
         )
         self._values: dict[str, pd.Series | None] = {}
 
-    def affecting(self, part: Role) -> list[str]:
+    def affecting(self, part: Role, on_link: bool) -> list[str]:
         """The variables on which predictions of one part can depend."""
         idle = {Role.DETECTION} if part is Role.MEAN else set(Role) - {part}
-        if part is Role.MEAN and all(fit.spec.zeros is Zeros.ORDINARY for fit in self.fits):
+        if part is Role.MEAN and on_link:
+            idle |= {Role.ZERO, Role.DISPERSION}
+        elif part is Role.MEAN and all(fit.spec.zeros is Zeros.ORDINARY for fit in self.fits):
             idle.add(Role.DISPERSION)
         elif part is Role.ZERO and any(c.term.equation.role is Role.HURDLE for c in self.columns):
             return self.names

@@ -15,17 +15,24 @@ from ..errors import AicReportError, choose, listing, loosely
 from ..kernels import Array
 from ..model.pivots import Pivot
 from ..model.protocols import Shift
-from ..model.spec import Link, Ratio
+from ..model.spec import Form, Link, Ratio
 from ..model.terms import Role
 from ..selection.candidates import Models
 from ..selection.grouped import for_each_group
 from ..selection.rank import as_table
 from ..selection.table import SelectionTable
 from .grid import Axes, Variables
-from .marginal_grid import ReferenceGrid, index_of, require_in_models
+from .marginal_grid import Levels, ReferenceGrid, index_of, require_in_models
 from .moments import DEFAULT_INTERVAL, Intervals
 from .multiplicity import Adjustment, Comparisons
-from .quantities import Quantities, QuantityScale, differences, part_named, scale_named
+from .quantities import (
+    Quantities,
+    QuantityScale,
+    differences,
+    part_named,
+    require_part,
+    scale_named,
+)
 from .ratios import ratio_in
 from .request import at_one_exposure, averaged
 from .results.marginal import Contrasts, MarginalMeans, Slopes
@@ -82,11 +89,11 @@ def marginal_means(
     {'black': 2607.0, 'other': 2716.0, 'white': 3111.0}
     """
     table = as_table(models)
-    variables, role = Variables(table), part_named(part)
+    variables = Variables(table)
     usual = "link" if any(fit.spec.counts_events for fit in variables.fits) else "response"
-    question = Question(
-        table, ReferenceGrid.of(variables, factor, by, at, role), scale_named(scale or usual),
-        role, Intervals.of(level, interval), offset, exposure, at,
+    question = Question.of(
+        table, variables, factor, by, at, "", scale_named(scale or usual), part,
+        Intervals.of(level, interval), offset, exposure,
     )  # fmt: skip
     grid = question.grid
     return question.answer(
@@ -143,15 +150,15 @@ def contrasts(
     {'black - other': 0.789, 'black - white': 0.003, 'other - white': 0.003}
     """
     table = as_table(models)
-    variables, role = Variables(table), part_named(part)
-    name, settings = ("", at) if slope is None else _with_slope(variables, slope, at)
-    grid = ReferenceGrid.of(variables, factor, by, settings, role)
+    variables = Variables(table)
+    name = "" if slope is None else _slope_variable(variables, slope)
     if name and exponentiate:
         raise AicReportError("Differences of slopes have no ratio form. Leave exponentiate out.")
-    question = Question(
-        table, grid, _scale_of_changes(variables, scale), role, Intervals.of(level, interval),
-        offset, exposure, at,
+    question = Question.of(
+        table, variables, factor, by, at, name, _scale_of_changes(variables, scale), part,
+        Intervals.of(level, interval), offset, exposure,
     )  # fmt: skip
+    grid = question.grid
     usual = "tukey" if len(table) == 1 else "none"
     names = [each.name.lower() for each in Adjustment]
     adjustment = Adjustment[choose("adjust", adjust or usual, names).upper()]
@@ -165,13 +172,13 @@ def contrasts(
     spelt = [" ".join(map(str, row)) for row in grid.cells[compared].itertuples(index=False)]
     sign = " / " if ratio else " - "
     keys = [spelt[one] + sign + spelt[other] for one, other in zip(first, second, strict=True)]
-    index = index_of(ours[list(grid.by)].assign(contrast=keys))
+    index = index_of([*(ours[name] for name in grid.by), pd.Series(keys, name="contrast")])
     if len(table) > 1 and adjustment is not Adjustment.NONE:
         question = _widened(question, adjustment, len(first), grid)
     result = question.answer(
-        Contrasts, cells, weights, index, ours, theirs, slope=name,
+        Contrasts, cells, weights, index, ours, theirs,
         logged=exponentiate and question.scale != "link", compared=compared, variable=name,
-        adjustment=adjustment, ratio=ratio, means=question.means_behind(name),
+        adjustment=adjustment, ratio=ratio, means=question.means_behind(),
     )  # fmt: skip
     result = _tested(replace(result, intervals=Intervals.of(level, interval)))
     return replace(result, values=result.values.exponentiated()) if ratio else result
@@ -217,21 +224,16 @@ def slopes(
     {0: 27.7, 1: -18.8}
     """
     table = as_table(models)
-    variables, role = Variables(table), part_named(part)
-    groups = variables.axes(by, "by")
-    name, settings = _with_slope(variables, variable, at)
-    if name not in groups and np.size(settings[name]) > 1:
-        groups[name] = settings[name]
-    if name in groups:
-        settings = {key: value for key, value in settings.items() if key != name}
-    grid = ReferenceGrid.of(variables, None, groups, settings, role)
-    question = Question(
-        table, grid, _scale_of_changes(variables, scale), role, Intervals.of(level, interval),
-        offset, exposure, at,
+    variables = Variables(table)
+    name = _slope_variable(variables, variable)
+    question = Question.of(
+        table, variables, None, by, at, name, _scale_of_changes(variables, scale), part,
+        Intervals.of(level, interval), offset, exposure,
     )  # fmt: skip
+    grid = question.grid
     result = question.answer(
-        Slopes, *_gradients(grid, name), grid.index, grid.cells, slope=name, variable=name,
-        means=question.means_behind(name),
+        Slopes, *_gradients(grid, name), grid.index, grid.cells, variable=name,
+        means=question.means_behind(),
     )  # fmt: skip
     if len(table) > 1 or (pivot := result.values.pivot) is None:
         return result
@@ -250,7 +252,46 @@ class Question:
     intervals: Intervals
     offset: Shift
     exposure: Shift
-    at: Settings
+    at: Levels
+    slope: str  # the variable whose slopes are wanted, if any
+
+    @classmethod
+    def of(
+        cls,
+        table: SelectionTable,
+        variables: Variables,
+        factor: Axes,
+        by: Axes,
+        at: Settings,
+        slope: str,
+        scale: QuantityScale,
+        part: str,
+        intervals: Intervals,
+        offset: Shift,
+        exposure: Shift,
+    ) -> Question:
+        if any(fit.spec.serial for fit in variables.fits):
+            raise AicReportError("A time series has no marginal means. Forecast with modavg_pred.")
+        if not (at is None or isinstance(at, Mapping)):
+            raise AicReportError("at= must be a dict of values, such as {'age': 50}.")
+        if pd.api.types.is_list_like(offset) or pd.api.types.is_list_like(exposure):
+            raise AicReportError("offset= and exposure= must each be one number, such as 1.")
+        role, chosen, groups = part_named(part), variables.axes(at, "at"), variables.axes(by, "by")
+        require_part(variables.fits, role)
+        settings = dict(chosen)
+        if slope and slope not in groups:
+            settings[slope] = chosen.get(slope) or _centre(variables, slope)
+            groups |= {slope: settings[slope]} if len(settings[slope]) > 1 else {}
+        relevant = variables.affecting(role, scale == "link")
+        grid = ReferenceGrid.of(variables, factor, groups, settings, relevant)
+        for name in filter(None, (*grid.compared, slope)):
+            if name not in relevant:
+                raise AicReportError(
+                    f"{name!r} is only in another part of the models, such as the zero part or the "
+                    "dispersion. Choose that with part= or, for the overall mean, pass "
+                    "scale='response'."
+                )
+        return cls(table, grid, scale, role, intervals, offset, exposure, chosen, slope)
 
     def answer(
         self,
@@ -262,27 +303,22 @@ class Question:
         reference: pd.DataFrame | None = None,
         *,
         logged: bool = False,
-        slope: str = "",
         **fields: Any,
     ) -> R:
         """The means of these cells, or weighted sums of them, with a row of settings for each."""
-        grid, variables = self.grid, self.grid.variables
+        grid, variables, slope = self.grid, self.grid.variables, self.slope
         rows, pools = grid.rows(cells)
         quantities = Quantities(
             rows=rows, pools=pools, scale=self.scale, part=self.part, logged=logged,
             weights=weights, offset=self.offset, exposure=self.exposure,
         )  # fmt: skip
-        given = {*cells.columns, *variables.axes(self.at, "at")}
-        quantities = at_one_exposure(variables, quantities, given)
+        quantities = at_one_exposure(variables, quantities, {*cells.columns, *self.at})
         values = averaged(self.table, variables, quantities, self.intervals, bounded=not slope)
-        shown = set(variables.affecting(self.part)) - (
-            {slope} if self._is_straight(slope) else set()
-        )
-        held = {
-            name: value if name == slope else quantities.rows[name].iloc[0]
-            for name, value in grid.held.items()
-            if name in shown
-        }
+        held = {name: value for name, value in grid.held.items() if name in grid.relevant}
+        if quantities.rows is not rows:  # an exposure has set its column
+            held |= {name: quantities.rows[name].iloc[0] for name in held.keys() - {slope}}
+        if slope and self._is_straight(slope):
+            held.pop(slope, None)
         return kind.of(
             self.table, variables, quantities, values, self.intervals, index, settings, reference,
             held=held, by=list(grid.by), averaged_over=grid.averaged, **fields,
@@ -292,17 +328,20 @@ class Question:
         """Whether a slope is the same at every value of its variable."""
         variables = self.grid.variables
         forms = (each for each in variables.factors if name in each.expression.variables)
-        additive = all(fit.spec.linear for fit in variables.fits) and self.scale == "response"
-        return (additive or self.scale == "link") and all(each.variable for each in forms)
+        additive = all(fit.spec.form not in (Form.CURVE, Form.ADDITIVE) for fit in variables.fits)
+        return additive and self.scale == "link" and all(each.variable for each in forms)
 
-    def means_behind(self, slope: str) -> partial[MarginalMeans]:
+    def means_behind(self) -> partial[MarginalMeans]:
         """The means that can be drawn with the observations: for slopes, along their variable."""
-        grid = self.grid
+        grid, slope = self.grid, self.slope
         factor, by = grid.compared, grid.by
         if slope:
-            factor = {slope: grid.variables.spread(slope, True)}
+            known = grid.variables.values(slope) is not None
+            factor = {
+                slope: grid.variables.spread(slope, True) if known else [grid.held.get(slope)]
+            }
             by = {k: v for k, v in {**grid.compared, **by}.items() if k != slope}
-        at = {k: v for k, v in grid.variables.axes(self.at, "at").items() if k != slope}
+        at = {k: v for k, v in self.at.items() if k != slope}
         return partial(
             marginal_means, self.table, factor, by=by, at=at, part=self.part.name.lower(),
             scale="original" if self.scale == "original" else None, level=self.intervals.level,
@@ -326,11 +365,10 @@ def _ratio(question: Question) -> Ratio:
     return Ratio.PLAIN if plain else ratios.pop()
 
 
-def _with_slope(variables: Variables, typed: str, at: Settings) -> tuple[str, dict[str, Any]]:
-    """The variable's name, and the settings with its value among them."""
+def _slope_variable(variables: Variables, typed: str) -> str:
     name = variables.named(typed, "variable")
     require_in_models(variables, name)
-    cells, settings = variables.values(name), variables.axes(at, "at")
+    cells = variables.values(name)
     forms = [each for each in variables.factors if name in each.expression.variables]
     numeric = cells is None or cells.dtype.kind in "fiu"
     if not numeric or name in variables.categorical or all(each.categorical for each in forms):
@@ -338,17 +376,17 @@ def _with_slope(variables: Variables, typed: str, at: Settings) -> tuple[str, di
             f"{name!r} is not a number in these models, so it has no slope. Compare its levels "
             "with contrasts."
         )
-    if name not in settings:
-        if cells is None:
-            raise AicReportError(f"The fitted values of {name!r} are not known. Give one in at=.")
-        settings[name] = [variables.typical(name, cells)]
-    return name, settings
+    return name
+
+
+def _centre(variables: Variables, name: str) -> list[Hashable]:
+    if (cells := variables.values(name)) is None:
+        raise AicReportError(f"The fitted values of {name!r} are not known. Give one in at=.")
+    return [variables.typical(name, cells)]
 
 
 def _gradients(grid: ReferenceGrid, name: str) -> tuple[pd.DataFrame, Array]:
     """Cells on either side of each of the grid's, and the weights that give its slope."""
-    if name in grid.averaged:
-        raise AicReportError(f"at= gives several values of {name!r}. Put them in by=.")
     cells, gap = grid.either_side(name)
     above = np.arange(len(grid.cells))
     return cells, differences(above, above + len(above), len(cells)) / gap

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,26 @@ import pandas as pd
 from ..errors import AicReportError, listing
 from ..kernels import Array
 from ..kernels.differences import STEP
-from ..model.terms import Role
 from .grid import FEW_VALUES, MOST_ROWS, Axes, Variables, crossed, picked
 from .quantities import sparse
 
 Levels = Mapping[str, list[Hashable]]
+
+
+class Nesting(NamedTuple):
+    """Each level of the inner factor occurs with only one of the outer."""
+
+    inner: str
+    outer: str
+    parents: pd.Series  # the outer level, by the inner
+
+    def shares(self, rows: pd.DataFrame) -> Array:
+        """Nothing for a pair that cannot occur; otherwise equal parts of its outer level."""
+        inner = rows[self.inner].to_numpy()
+        parents = self.parents.reindex(inner).to_numpy()
+        siblings = self.parents.loc[self.parents.index.isin(inner)].value_counts()
+        possible = parents == rows[self.outer].to_numpy()
+        return np.where(possible, 1 / siblings.reindex(parents).to_numpy(float), 0.0)
 
 
 @dataclass(eq=False)
@@ -33,6 +49,10 @@ class ReferenceGrid:
         The levels of each factor that the means are averaged over.
     held
         The value of every other variable.
+    relevant
+        The variables on which the means can depend.
+    nestings
+        Among the factors that are not held.
     """
 
     variables: Variables
@@ -41,17 +61,20 @@ class ReferenceGrid:
     by: Levels
     averaged: Levels
     held: Mapping[str, Hashable]
+    relevant: Sequence[str]
+    nestings: Sequence[Nesting]
 
     @classmethod
     def of(
-        cls, variables: Variables, factor: Axes, by: Axes, at: Axes, part: Role
+        cls,
+        variables: Variables,
+        factor: Axes,
+        groups: Levels,
+        chosen: Levels,
+        relevant: Sequence[str],
     ) -> ReferenceGrid:
-        if any(fit.spec.serial for fit in variables.fits):
-            raise AicReportError("A time series has no marginal means. Forecast with modavg_pred.")
-        if not (at is None or isinstance(at, Mapping)):
-            raise AicReportError("at= must be a dict of values, such as {'age': 50}.")
-        compared, groups = variables.axes(factor, "factor"), variables.axes(by, "by")
-        chosen = variables.axes(at, "at")
+        """``relevant`` has the variables on which the means can depend."""
+        compared: Levels = variables.axes(factor, "factor")
         for name in (*compared, *groups, *chosen):
             require_in_models(variables, name)
         if shared := compared.keys() & groups.keys():
@@ -66,24 +89,24 @@ class ReferenceGrid:
             {name: list(dict.fromkeys(chosen.get(name, values))) for name, values in axes.items()}
             for axes in (compared, groups)
         )
-        axes = dict(reversed((compared | groups).items()))
+        axes = dict(reversed({**compared, **groups}.items()))
         others = {
             name: chosen.get(name) or _usual(variables, name)
             for name in variables.names
             if name not in axes
         }
-        relevant = variables.affecting(part)
         averaged = {k: v for k, v in others.items() if len(v) > 1 and k in relevant}
         held = {k: v[0] for k, v in others.items() if v and k not in averaged}
         rows, columns = crossed(axes)
         cells = pd.DataFrame(
             {name: columns[name] for name in (*groups, *compared)}, range(len(rows))
         )
-        return cls(variables, cells, compared, groups, averaged, held)
+        nestings = _nestings(variables, [*averaged, *groups, *compared])
+        return cls(variables, cells, compared, groups, averaged, held, relevant, nestings)
 
     @property
     def index(self) -> pd.Index:
-        return index_of(self.cells)
+        return index_of([values for _, values in self.cells.items()])
 
     def rows(self, cells: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
         """The rows to predict for these cells, and their pools."""
@@ -93,8 +116,13 @@ class ReferenceGrid:
         columns |= {name: values.array.take(outer) for name, values in cells.items()}
         for name, codes in balanced.items():
             columns[name] = picked(self.averaged[name], codes[inner])
-        pools = sparse(shares[inner], outer, np.arange(len(outer)), (len(cells), len(outer)))
-        return pd.DataFrame(columns, pd.RangeIndex(len(outer))), pools
+        rows, shares = pd.DataFrame(columns, pd.RangeIndex(len(outer))), shares[inner]
+        if self.nestings:
+            nested = shares * np.prod([nesting.shares(rows) for nesting in self.nestings], axis=0)
+            totals = np.bincount(outer, nested)[outer]
+            # A cell that cannot occur keeps its rows, which the models then cannot estimate.
+            shares = np.divide(nested, totals, out=shares, where=totals > 0)
+        return rows, sparse(shares, outer, np.arange(len(outer)), (len(cells), len(outer)))
 
     def either_side(self, name: str) -> tuple[pd.DataFrame, float]:
         """The cells a little above a variable's value and then a little below, and the gap."""
@@ -109,6 +137,8 @@ class ReferenceGrid:
 
     def _interacting(self) -> list[set[str]]:
         """The averaged factors, in sets such that no term has factors of two."""
+        if self.nestings and self.averaged:  # whose weights would unbalance the other sets
+            return [set(self.averaged)]
         sets = [{name} for name in self.averaged]
         for names in {column.term.variables for column in self.variables.columns}:
             if len(joined := [each for each in sets if each & names]) > 1:
@@ -116,10 +146,10 @@ class ReferenceGrid:
         return sets
 
 
-def index_of(frame: pd.DataFrame) -> pd.Index:
-    if frame.shape[1] > 1:
-        return pd.MultiIndex.from_frame(frame)
-    return pd.Index(frame.iloc[:, 0]) if frame.shape[1] else pd.Index(["overall"])
+def index_of(columns: Sequence[pd.Series]) -> pd.Index:
+    if len(columns) > 1:
+        return pd.MultiIndex.from_arrays(columns)
+    return pd.Index(columns[0] if columns else ["overall"])
 
 
 def require_in_models(variables: Variables, name: str) -> None:
@@ -148,6 +178,25 @@ def _usual(variables: Variables, name: str) -> list[Hashable]:
     if len(distinct) == 2 or name in variables.stratifying:
         return sorted(distinct.tolist())
     return [variables.typical(name, cells)]
+
+
+def _nestings(variables: Variables, names: Sequence[str]) -> list[Nesting]:
+    """Each factor's innermost enclosing one. A model with both has aliased coefficients."""
+    unknown = (fit.estimates.unknown for fit in variables.fits if fit.estimates)
+    if not any(marks is not None and marks.any() for marks in unknown):
+        return []
+    known = {name: variables.values(name) for name in names if name in variables.categorical}
+    columns = {name: cells.to_numpy() for name, cells in known.items() if cells is not None}
+    nestings: dict[str, Nesting] = {}
+    for inner, outer in permutations(columns, 2):
+        if len(columns[inner]) != len(columns[outer]):
+            continue
+        pairs = pd.DataFrame({0: columns[inner], 1: columns[outer]}).drop_duplicates()
+        parents = pairs.set_index(0)[1]
+        widest = nestings[inner].parents.nunique() if inner in nestings else 0
+        if parents.index.is_unique and widest < parents.nunique() < len(parents):
+            nestings[inner] = Nesting(inner, outer, parents)
+    return list(nestings.values())
 
 
 def _balanced(

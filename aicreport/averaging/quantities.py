@@ -13,6 +13,7 @@ import pandas as pd
 
 from .. import families
 from ..errors import AicReportError, IncomparableModelsError, choose, listing
+from ..families.accelerated import EXPONENTIAL, WEIBULL
 from ..kernels import Array
 from ..kernels.links import FUNCTIONS, IDENTITY, LOG, LOGIT, Link, LinkFunction
 from ..model.fit import Fit
@@ -130,7 +131,8 @@ def estimate(
     """
     models = table.ranking.models
     fits = models.examples(table.positions)
-    _require_predictable(fits, quantities.part)
+    _require_predictable(fits, quantities)
+    quantities.new.median = has_median_time(fits)
     rows = _containing(table, containing, quantities.part) if containing else that_matter(table)
     positions, deltas = in_set_order(table, rows)
     groups = _by_transformation(table, positions, quantities)
@@ -165,6 +167,16 @@ def _infinite(table: SelectionTable, quantities: Quantities, se: Array) -> Array
     return runaway & separated
 
 
+def has_median_time(fits: Sequence[Fit]) -> bool:
+    """Whether survival times are medians.
+
+    The exponential of a Weibull model's predictor is the 63rd percentile. It is given, as in R,
+    unless it would be averaged with another family's median.
+    """
+    timed = (fit.spec.family for fit in fits if fit.spec.link is Link.LOG_TIME)
+    return any(family not in (WEIBULL, EXPONENTIAL) for family in timed)
+
+
 def _natural_scale(
     fits: Sequence[Fit], quantities: Quantities, undone: Sequence[Transformation | None]
 ) -> tuple[LinkFunction, QuantityScale] | None:
@@ -179,7 +191,7 @@ def _natural_scale(
     spec, marginal = fits[0].spec, quantities.pools is not None and quantities.scale == "response"
     plain = spec.zeros is Zeros.ORDINARY and not spec.categorical and quantities.part is Role.MEAN
     shared = all(fit.spec.coefficient_scale == spec.coefficient_scale for fit in fits)
-    if marginal and plain and shared and spec.link in FUNCTIONS:
+    if marginal and plain and shared and not quantities.new.median and spec.link in FUNCTIONS:
         formed = {PROBABILITY: LOGIT, POSITIVE: LOG}.get(quantities.bounds(fits), IDENTITY)
         return None if FUNCTIONS[spec.link] == formed else (FUNCTIONS[spec.link], "link")
     return None
@@ -209,9 +221,15 @@ def _without(values: Averages, lost: Array) -> Averages:
     return values._replace(estimate=estimate, se=se, lower=lower, upper=upper)
 
 
-def _require_predictable(fits: Sequence[Fit], part: Role) -> None:
+def _require_predictable(fits: Sequence[Fit], quantities: Quantities) -> None:
     if len({fit.spec.serial for fit in fits}) > 1:
         raise AicReportError("Forecasts and regression predictions cannot be averaged together.")
+    if quantities.part is not Role.MEAN and quantities.times is not None:
+        raise AicReportError("times= gives probabilities of survival. Leave part out.")
+    require_part(fits, quantities.part)
+
+
+def require_part(fits: Sequence[Fit], part: Role) -> None:
     if part is Role.MEAN:
         return
     columns = (column for fit in fits if fit.estimates for column in fit.estimates.columns)

@@ -90,7 +90,7 @@ class Request:
         quantities = at_one_exposure(variables, quantities, self.given)
         values = averaged(self.table, variables, quantities, intervals)
         axes = [*self.along, *self.by]
-        shown = [*variables.affecting(quantities.part), *axes]
+        shown = [*variables.affecting(quantities.part, quantities.scale == "link"), *axes]
         used = frame.loc[:, frame.columns.isin(shown)]
         cells = quantities.rows[used.columns].to_numpy()
         varies = (cells != cells[0]).any(0) | (len(cells) == 1 and not self.is_grid)

@@ -51,6 +51,7 @@ class NewData:
     built: dict[Hashable, Array] = field(default_factory=dict)  # design columns, for any model
     part: Role = Role.MEAN  # or the zero part, the dispersion or detection
     pools: Array | None = None  # means by rows: each row's weight in each marginal mean
+    median: bool = False  # give a survival model's median time, whatever its family
     strict: bool = True  # refuse a row that is not identified; otherwise give `Aliasing`
 
     def pooled(self, values: Array) -> Array:

@@ -17,6 +17,7 @@ from ..kernels.objective import Equation, Objective
 from ..kernels.survival import Cox
 from ..model.protocols import NewData, Prediction
 from ..model.response import Extra, Response
+from ..model.terms import Role
 from .prediction import RegressionPredictor
 
 
@@ -31,11 +32,18 @@ class LogTimePredictor:
     density: Density
 
     def predict(self, new: NewData, parameters: Array) -> Prediction:
-        if new.times is None:
-            return self.linear.predict(new, parameters)
-        _require_response_scale(new)
         density, times = self.density, new.times
         assert isinstance(density, LogTime)
+        if times is None and not (new.median and new.scale != "link" and new.part is Role.MEAN):
+            return self.linear.predict(new, parameters)
+        _require_response_scale(new)
+
+        def median(predictors: Sequence[Array], extra: Array) -> Array:
+            log_scale = [*predictors, *extra.T[..., None]][1] if density.scaled else 0.0
+            return np.exp(predictors[0] + np.exp(log_scale) * density.errors(np.array(0.5)))
+
+        if times is None:
+            return self.linear.through(median, new, parameters)
 
         def survival(predictors: Sequence[Array], extra: Array) -> Array:
             arguments = [*predictors, *extra.T[..., None]]

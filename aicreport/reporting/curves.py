@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..averaging.grid import spans_decades
-from ..averaging.results.marginal import CONTRAST, Contrasts
+from ..averaging.results.marginal import CONTRAST, Contrasts, MarginalMeans
 from ..averaging.results.predictions import AveragedPredictions
 from ..averaging.results.quantity import group_name, setting
 from ..errors import AicReportError, choose, import_extra, listing
@@ -54,7 +54,7 @@ def can_show_data(predictions: Result) -> bool:
         name, lines = lines_along(predictions, None)
     except AicReportError:
         return False
-    return all(can_show(line.result, name) for line in lines)
+    return bool(name) and all(can_show(line.result, name) for line in lines)
 
 
 def lines_along(predictions: Result, along: str | None) -> tuple[str, list[Line]]:
@@ -62,6 +62,9 @@ def lines_along(predictions: Result, along: str | None) -> tuple[str, list[Line]
     lines, name = [], ""
     for heading, result in _parts(predictions):
         axes = result.axes
+        if isinstance(result, MarginalMeans) and not len(axes.columns):
+            lines.append(Line(result, np.arange(1), heading))
+            continue
         name = _axis(result, along or name or None)
         own = lines_of(axes, name)
         for rows in own:
@@ -89,6 +92,8 @@ def _axis(result: AveragedPredictions, along: str | None) -> str:
         return choose("variable", along, axes.columns)
     if isinstance(result, Contrasts):
         return CONTRAST
+    if isinstance(result, MarginalMeans) and len(result.along) > 1:
+        return curve_axis(result) or axes[list(result.along)].nunique().idxmax()
     return curve_axis(result) or next(iter(result.along), None) or axes.nunique().idxmax()
 
 
@@ -102,7 +107,7 @@ def _setting(result: AveragedPredictions, name: str, value: Hashable) -> str:
 def _legend_title(result: AveragedPredictions, along: str) -> str:
     """The variables whose levels would say nothing without them."""
     labels, names = result.labels, []
-    for name, cells in result.axes.drop(columns=along).items():
+    for name, cells in result.axes.drop(columns=along, errors="ignore").items():
         name, value = str(name), cells.iloc[0]
         is_level = cells.dtype.kind not in "fiu" or labels.given_level(name, value)
         if is_level and not group_name(labels, name, value):
@@ -155,8 +160,8 @@ def plot_predictions(
     texts, first = short_labels([line.label for line in lines]), lines[0].result
     across = max(LEGEND_WIDTH // (max(map(len, texts)) + LEGEND_KEY), 1)
     legend_height = 0.15 * math.ceil(len(lines) / across)
-    if isinstance(first, Contrasts) and name == CONTRAST:
-        ax, handles = _forest(ax, lines, legend_height)
+    if not name or isinstance(first, Contrasts) and name == CONTRAST:
+        ax, handles = _forest(ax, lines, legend_height, data)
     else:
         ax = plain_axes(ax, 2.55 + legend_height)
         handles = _draw(ax, lines, name, data)
@@ -174,9 +179,13 @@ def _dodge(number: int, count: int) -> float:
     return 0.6 * ((number + 0.5) / count - 0.5)
 
 
-def _forest(ax: Any, lines: list[Line], legend_height: float) -> tuple[Any, list[tuple[Any, ...]]]:
-    """Contrasts have long names, so each has a row."""
-    keys = [line.result.axes[CONTRAST].iloc[np.sort(line.rows)] for line in lines]
+def _forest(
+    ax: Any, lines: list[Line], legend_height: float, data: bool
+) -> tuple[Any, list[tuple[Any, ...]]]:
+    """Contrasts have long names, so each has a row. So has a lone slope or mean."""
+    if data:
+        raise AicReportError("data=True needs a variable to draw along. Name a factor.")
+    keys = [_row_names(line.result).iloc[np.sort(line.rows)] for line in lines]
     names = list(dict.fromkeys(key for own in keys for key in own))
     if len(names) > MOST_CONTRASTS:
         raise AicReportError(
@@ -192,11 +201,16 @@ def _forest(ax: Any, lines: list[Line], legend_height: float) -> tuple[Any, list
         ax.hlines(places, lower, upper, colour, lw=1)
         handles.append(tuple(ax.plot(estimate, places, marker, color=colour, ms=4)))
     ax.set_xlabel(_quantity_label(lines), **TEXT)
-    reference_line(ax.axvline, lines[0].result.null_value)
+    if not lines[0].result.are_levels:
+        reference_line(ax.axvline, lines[0].result.null_value)
     if lines[0].result.ratio:
         ax.set_xscale("log")
         ratio_axis(ax.xaxis)
     return ax, handles
+
+
+def _row_names(result: AveragedPredictions) -> pd.Series:
+    return result.axes[CONTRAST] if isinstance(result, Contrasts) else pd.Series(["Overall"])
 
 
 def _draw(ax: Any, lines: list[Line], name: str, data: bool) -> list[tuple[Any, ...]]:

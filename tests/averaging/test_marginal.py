@@ -31,6 +31,8 @@ CASES = {
     "empty": ("y ~ a * b + x", {"data": GAP}, "a", {}, {}),
     "empty_by": ("y ~ a * b + x", {"data": GAP}, "a", {"by": "b"}, {}),
     "beside_empty": ("y ~ a * b + c", {"data": GAP}, "c", {}, {}),
+    "nested": ("y ~ treated / g + a", {}, "treated", {}, {}),
+    "beside_nested": ("y ~ treated + g + a", {}, "a", {}, {}),
     "curved": ("y ~ a + poly(x, 2) + log(hours)", {}, "a", {}, {}),
     "logged": ("log(y) ~ a + b", {}, "a", {"scale": "original"}, RATIOS),
     "root": ("sqrt(y) ~ a + b", {}, "a", {"scale": "original"}, {"scale": "link"}),
@@ -244,6 +246,15 @@ def test_strata_are_compared_within_and_not_between():
 def test_refusals(verb, name, options, message):
     with pytest.raises(ar.AicReportError, match=message):
         verb(fitted(LINEAR), name, **options)
+
+
+def test_a_factor_of_another_part_is_not_given_a_contrast_of_zero():
+    fit = fitted(ZEROS[0], **ZEROS[1])
+    with pytest.raises(ar.AicReportError, match="only in another part"):
+        ar.contrasts(fit, "c")
+    zeros = ar.marginal_means(fit, "c", part="zero").to_frame()["estimate"]
+    ratio = ar.contrasts(fit, "c", scale="response", **RATIOS).to_frame()["estimate"].item()
+    assert ratio == pytest.approx((1 - zeros["c1"]) / (1 - zeros["c2"]))
 
 
 def test_results_pickle_and_come_in_panels():

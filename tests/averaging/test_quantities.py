@@ -69,7 +69,7 @@ def test_each_part_of_a_model_with_zeros(family):
     ]
     counts = ar.modavg_pred(fit, ROWS, scale="link")
     np.testing.assert_allclose(estimates(counts), intercept + slope * ROWS["x"])
-    assert any("leave out its zero part" in note for note in counts.notes)
+    assert "in the count part" in ar.results_text(counts)
     zeros = ar.modavg_pred(fit, along="c", part="zero")
     np.testing.assert_allclose(estimates(zeros), expit([zero, zero + change]))
     assert ("an extra zero" in zeros.title) == (family == "poisson")
@@ -120,6 +120,20 @@ def test_a_survival_time_is_called_the_quantile_that_it_is(family, name, survivi
     assert name in time.title
     assert name in ar.results_text(time)
     assert "probability of survival" in curve.title
+
+
+def test_survival_times_of_different_families_are_averaged_as_medians():
+    fits = {
+        name: fitted("Surv(time, status) ~ x", family=name) for name in ("weibull", "loglogistic")
+    }
+    table = ar.aictab(fits)
+    times = {name: fit.predict({"x": [50]}).item() for name, fit in fits.items()}
+    weibull = ar.modavg_pred(fits["weibull"], {"x": 50}, times=[times["weibull"] * 2])
+    shape = np.log2(-np.log(estimates(weibull).item()))
+    times["weibull"] *= np.log(2) ** (1 / shape)
+    result = ar.modavg_pred(table, {"x": 50})
+    np.testing.assert_allclose(estimates(result), table.weight @ [times[name] for name in table])
+    assert "median" in result.title
 
 
 def test_an_exposure_applies_to_a_model_that_has_it_as_a_predictor():

@@ -50,6 +50,8 @@ out <- list(
   indicator = both(linear, ~ s),
   empty = both(lm(y ~ a * b + x, gap), ~ a), empty_by = both(lm(y ~ a * b + x, gap), ~ a | b),
   beside_empty = list(pairs = numbers(pairs(emmeans(lm(y ~ a * b + c, gap), ~ c)))),
+  nested = both(lm(y ~ treated / g + a, d), ~ treated),
+  beside_nested = both(lm(y ~ treated + g + a, d), ~ a),
   curved = both(lm(y ~ a + poly(x, 2) + log(hours), d), ~ a),
   logged = both(lm(log(y) ~ a + b, d), ~ a, ratios = TRUE),
   root = both(lm(sqrt(y) ~ a + b, d), ~ a),

@@ -19,7 +19,7 @@ from ..multiplicity import Adjustment
 from .predictions import RESERVED, AveragedPredictions
 from .quantity import setting
 
-CONTRAST = "Contrast"
+CONTRAST = "Contrast "  # the space keeps it apart from a variable of that name
 
 
 class MarginalNote(Wording):

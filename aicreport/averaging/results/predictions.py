@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from ... import families
-from ...families.accelerated import EXPONENTIAL, WEIBULL
 from ...kernels import Array
 from ...model.expressions import parse
 from ...model.fit import Fit
@@ -27,7 +26,7 @@ from ...selection.phrases import spoken
 from ...selection.table import SelectionTable
 from ..grid import Variables, spans_decades
 from ..moments import Averages, Intervals
-from ..quantities import Quantities, QuantityScale, transformation
+from ..quantities import Quantities, QuantityScale, has_median_time, transformation
 from .averaged import Averaged, ratio_decimals
 from .quantity import (
     MEDIAN,
@@ -48,8 +47,6 @@ MOST_LEFT_OUT = 6
 LEAST_FIXED = 1e-4  # smaller settings are written with powers of ten
 RESERVED = ("row", "estimate", "se", "lower", "upper", "pvalue")
 NOUNS = {"effect": "effects", "marginal_means": "marginal means"}
-# The exponential of the linear predictor is the time by which 1 − 1/e of such subjects have failed.
-PERCENTILES = dict.fromkeys((WEIBULL, EXPONENTIAL), "63rd percentile")
 
 
 def _in_figures(values: Array, digits: int | None) -> list[str]:
@@ -75,7 +72,7 @@ class PredictionNote(Wording):
         "separation): {}."
     )
     MEDIAN = "Values are back-transformed, so they estimate medians and not means."
-    COUNT_PART = "Values describe the model’s main part, and leave out its zero part."
+    COUNT_PART = "Values leave out the model’s zero part, so they do not describe the overall mean."
     FIRST_CATEGORY = "The odds of each category are against those of {}."
 
 
@@ -202,11 +199,20 @@ class AveragedPredictions(Averaged):
             original = spoken(labels, transformation(fit).original)
             return quantile_of(fit.spec.quantile or MEDIAN, original)
         if fit.spec.link is Link.LOG_TIME and not on_link:
-            kinds = dict.fromkeys(PERCENTILES.get(each.spec.family, "median") for each in self.fits)
-            return f"{' or '.join(kinds)} of {response_of(fit, labels)}"
+            kind = "median" if has_median_time(self.fits) else "63rd percentile"
+            return f"{kind} of {response_of(fit, labels)}"
         if self.categories and on_link:
             return f"log odds of each category of {response_of(fit, labels)}"
-        return mean_of(fit, labels, on_link)
+        return mean_of(fit, labels, on_link) + self._within_part
+
+    @property
+    def _within_part(self) -> str:
+        """Beside a zero part, the link scale says nothing of the overall mean."""
+        if self.scale != "link" or not self.has_zero_part:
+            return ""
+        return (
+            f" in the {'count' if self.fits[0].spec.measure is Measure.MASS else 'non-zero'} part"
+        )
 
     def _of_part(self, on_link: bool) -> str:
         fit = self.fits[0]
@@ -248,12 +254,15 @@ class AveragedPredictions(Averaged):
         if self.scale == "original":
             return f"for the {self.predicted}"
         if fit.spec.family is families.BINOMIAL:
-            return f"for {event_of(fit, labels)}"
+            return f"for {event_of(fit, labels)}{self._within_part}"
         # With a zero part, this differs from the ratio in the count part.
         overall = self.scale != "link" and any(
             f.spec.zeros is not Zeros.ORDINARY for f in self.fits
         )
-        return f"for {'the overall mean of ' if overall else ''}{spoken(labels, unlogged(fit))}"
+        subject = spoken(labels, unlogged(fit))
+        return (
+            f"for the overall mean of {subject}" if overall else f"for {subject}{self._within_part}"
+        )
 
     @cached_property
     def exposures(self) -> dict[str, UsedShift]:
