@@ -125,7 +125,7 @@ def check(
         continuous = fit.spec.measure is Measure.DENSITY and not _has_set_scale(fit)
         return replace(
             checks, collinearity=screens.collinearity(fit), degenerate=screens.degenerate(fit),
-            random=not continuous or model.draw is not None,
+            random=not (continuous or fit.spec.counts_events) or model.draw is not None,
             influence=screens.influence(fit, model),
         )  # fmt: skip
 
@@ -188,7 +188,11 @@ def _with_residual_tests(
     least = {p.covariate.name: p.pvalue for p in sorted(found, key=lambda p: -p.pvalue)}
     suspects = sorted(predictors, key=lambda covariate: least.get(covariate.name, 1.0))
     shown = [patterns.Covariate("", model.fitted)] * len(fitted) + suspects
-    return replace(checks, tests=tests, plotted=plotted._replace(covariates=shown if model.tied_to_rows else ()))
+    return replace(
+        checks,
+        tests=tests,
+        plotted=plotted._replace(covariates=shown if model.tied_to_rows else ()),
+    )
 
 
 def _has_set_scale(fit: Fit) -> bool:

@@ -13,7 +13,7 @@ from ..kernels.least_squares import lengths_of
 from ..model.diagnostics import Diagnostic
 from .remedies import Remedies
 from .residuals import ResidualModel
-from .tails import two_sided
+from .tails import sidak, two_sided
 
 SHAPE_SHARE = 0.7  # of the uniformity test's level; estimation leaves the other part little to find
 MOST_SHAPIRO = 5_000  # rows for which the Shapiro–Wilk P-value is known
@@ -34,19 +34,20 @@ def uniformity(model: ResidualModel, remedies: Remedies) -> Diagnostic:
     residuals, size = np.sort(model.quantile), len(model)
     gaps = special.ndtr(residuals) - np.arange(size) / size
     distance = max(gaps.max(), 1 / size - gaps.min())
-    tests = [(2 * special.smirnov(size, distance) / (1 - SHAPE_SHARE), "𝐷", distance)]
     if size > MOST_SHAPIRO:
-        shape, symbol = stats.normaltest(residuals), "𝐾²"
-        tests[0] = special.kolmogorov(distance * size**0.5) / (1 - SHAPE_SHARE), "𝐷", distance
+        far = special.kolmogorov(distance * size**0.5)
+        shape, symbol, second = stats.normaltest(residuals), "𝐾²", "D’Agostino–Pearson"
     else:
-        shape, symbol = stats.shapiro(residuals), "𝑊"
-    tests.append((shape.pvalue / SHAPE_SHARE, symbol, shape.statistic))
-    pvalue, symbol, statistic = min(tests)
-    second = "D’Agostino’s" if size > MOST_SHAPIRO else "the Shapiro–Wilk"
+        far = 2 * special.smirnov(size, distance)
+        shape, symbol, second = stats.shapiro(residuals), "𝑊", "Shapiro–Wilk"
+    pvalue, symbol, statistic = min(
+        (sidak(far, 1 / (1 - SHAPE_SHARE)), "𝐷", distance),
+        (sidak(shape.pvalue, 1 / SHAPE_SHARE), symbol, shape.statistic),
+    )
     return Diagnostic(
-        "uniformity", "Uniformity", symbol, float(statistic), min(float(pvalue), 1.0),
+        "uniformity", "Uniformity", symbol, float(statistic), pvalue,
         "a departure from the assumed distribution", remedies.shape,
-        f"the Kolmogorov–Smirnov and {second} tests",
+        f"the Kolmogorov–Smirnov and {second} tests together",
     )  # fmt: skip
 
 

@@ -17,6 +17,7 @@ from ..model.fit import Fit
 from ..model.terms import Column, Term
 from .remedies import Remedies
 from .residuals import ResidualModel, Variance
+from .tails import sidak
 
 KNOTS = (0.05, 0.35, 0.65, 0.95)  # quantiles; with these a spline is stable in small samples
 NEW_DIRECTION = 1e-7  # of a column's squared length: less is already in the model
@@ -50,7 +51,7 @@ def fitted_covariate(model: ResidualModel) -> list[Covariate]:
 
 
 def predictors_of(fit: Fit, rows: Array) -> list[Covariate]:
-    """Each variable once, on the scale on which the model has it."""
+    """Each variable once: as the model has it, or as the data do if it has it in several ways."""
     assert fit.response
     if isinstance(fit.response, Observed):
         variables = fit.response.variables.items()
@@ -59,20 +60,21 @@ def predictors_of(fit: Fit, rows: Array) -> list[Covariate]:
     for column in fit.estimates.columns if fit.estimates else ():
         if column.values is not None and not column.is_intercept:
             terms[column.term].append(column)
-    covariates: dict[frozenset[str], Covariate] = {}
-    for term in sorted(terms, key=lambda term: (len(term.factors), len(term.code))):
-        (factor, *others), columns = term.factors, terms[term]
-        if not others and not factor.categorical and len(columns) == 1:
-            assert columns[0].values is not None
-            covariates.setdefault(term.variables, Covariate(factor.name, columns[0].values[rows]))
-        for factor in term.factors:
-            for name in sorted(factor.expression.variables):
-                if frozenset([name]) in covariates:
-                    continue
-                values = fit.response.column(name)
-                if values is not None and not values.isna().any():
-                    covariate = _covariate(name, values.iloc[rows], factor.categorical)
-                    covariates[frozenset([name])] = covariate
+    factors = list({factor.key: factor for term in terms for factor in term.factors}.values())
+    alone = {
+        t.factors[0].key: c[0].values for t, c in terms.items() if len(c) == len(t.factors) == 1
+    }
+    covariates: dict[str, Covariate] = {}
+    for factor in factors:
+        variables, values = factor.expression.variables, alone.get(factor.key)
+        columns = {name: fit.response.column(name) for name in sorted(variables)}
+        known = {name: c for name, c in columns.items() if c is not None and c.notna().all()}
+        shared = any(known.keys() & f.expression.variables for f in factors if f is not factor)
+        if values is not None and not (known and (factor.categorical or shared)):
+            covariates[factor.name] = Covariate(factor.name, values[rows])
+            continue
+        for name, column in known.items():
+            covariates.setdefault(name, _covariate(name, column.iloc[rows], factor.categorical))
     return [covariate for covariate in covariates.values() if np.ptp(covariate.values) > 0]
 
 
@@ -175,7 +177,7 @@ def _remedy(pattern: Pattern, remedies: Remedies) -> str:
 
 
 def strongest(patterns: Sequence[Pattern], remedies: Remedies, level: float) -> Diagnostic:
-    """The least P-value, with Bonferroni's adjustment.
+    """The least P-value, with Šidák's adjustment.
 
     A missing curve also shows in the spread and against the fitted values, so the finding is
     about a predictor's trend whenever one is beyond doubt.
@@ -186,10 +188,10 @@ def strongest(patterns: Sequence[Pattern], remedies: Remedies, level: float) -> 
     finding, variables = _finding(named)
     aspects = " and spread" if any(pattern.in_spread for pattern in patterns) else ""
     return Diagnostic(
-        "pattern", "Pattern", "𝐹", named.statistic, min(least.pvalue * len(patterns), 1.0),
+        "pattern", "Pattern", "𝐹", named.statistic, sidak(least.pvalue, len(patterns)),
         "patterns in the residuals", _remedy(named, remedies),
         f"regressing their mean{aspects} on the fitted values and each predictor, with "
-        "Bonferroni’s adjustment",
+        "Šidák’s adjustment",
         finding=finding, variables=variables,
     )  # fmt: skip
 

@@ -289,7 +289,9 @@ def _of_density(
         density.density, density.y, arguments, designs, mean, variance
     )
     if data.spec.measure is not Measure.DENSITY:
-        binary = data.family.support.observed is ResponseKind.SUCCESSES and density.trials.max() == 1
+        binary = (
+            data.family.support.observed is ResponseKind.SUCCESSES and density.trials.max() == 1
+        )
         model.variance = Variance.ONE if binary else Variance.AT_LEAST_ONE
     working = (first_column(density.y) - mean) / sd
     return replace(model, working=working, slope=slope / sd, design=design)

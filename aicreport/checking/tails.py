@@ -29,6 +29,11 @@ def two_sided(z: float, skew: float) -> float:
     return min(2 * skewed_tail(abs(z), skew * np.sign(z)), 1.0)
 
 
+def sidak(pvalue: float, tests: float) -> float:
+    """The chance that the least of so many P-values is as small."""
+    return float(-np.expm1(tests * np.log1p(-min(pvalue, 1.0))))
+
+
 def holm(pvalues: Sequence[float]) -> Array:
     order = np.argsort(pvalues, kind="stable")
     scaled = np.array(pvalues)[order] * np.arange(len(order), 0, -1)

@@ -21,13 +21,17 @@ from ..kernels import Array
 from ..model.labels import Labels
 from ..render.escape import plain, tidy
 from ..render.panels import Panels
+from ..render.words import short
 from ..selection.candidates import Models
-from .axes import DARK, TEXT, axis_label, plain_axes, reference_line
+from .axes import COLUMN_WIDTH, DARK, TEXT, axis_label, plain_axes, reference_line
 
-PANEL_SIZE, MOST_COLUMNS = (2.3, 2.05), 3  # inches; three fill the width of a page
+PANEL_SIZE, FULL_WIDTH = (2.3, 2.05), 6.9  # inches
+COLUMNS = {1: 1, 2: 2, 4: 2, 7: 4, 8: 4}  # by the number of panels, where three would leave gaps
+USUAL_PREDICTORS = 4
 MOST_POINTS = 3_000  # more would only make the file large, so an even sample is drawn
-MOST_BOXES, MOST_BINS, FEWEST_IN_BIN = 12, 10, 12
-LABEL_ROOM = 26  # characters that fit side by side under a panel
+MOST_BOXES, MOST_BINS, FEWEST_IN_BIN = 12, 10, 25
+FEW_VALUES = 5  # a number with no more is drawn as a factor is
+LABEL_ROOM = 18  # characters that fit side by side under a panel
 QUARTILES = (0.25, 0.5, 0.75)
 NORMAL_QUARTILE, NORMAL_95 = 0.6745, 1.96
 POINTS, BAND, ACCENT = "0.6", "0.88", "#0072B2"
@@ -39,7 +43,7 @@ class Panel(NamedTuple):
     caption: str
 
 
-def plot_checks(models: Checks | Models, *, top: int = 4, figure: Any = None) -> Any:
+def plot_checks(models: Checks | Models, *, top: int = USUAL_PREDICTORS, figure: Any = None) -> Any:
     """Draw a model's residuals, in a panel for each thing that `check` looks at.
 
     Parameters
@@ -62,17 +66,15 @@ def plot_checks(models: Checks | Models, *, top: int = 4, figure: Any = None) ->
     >>> len(ar.plot_checks(fit).axes)
     5
     """
-    checks = (
-        models if isinstance(models, Checks) else models if _are_checks(models) else check(models)
-    )
+    checks = models if _are_checks(models) else check(models)
     if isinstance(checks, Panels):
         raise AicReportError(f"Plot one panel at a time, as in checks[{next(iter(checks))!r}].")
     if not checks.plottable:
         raise AicReportError(f"Model {checks.model} has no residuals to plot. Report its table.")
     panels = list(_panels(checks, whole("top", top, 0, 20)))
-    columns = 2 if len(panels) == 4 else min(len(panels), MOST_COLUMNS)
+    columns = COLUMNS.get(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
-    size = PANEL_SIZE[0] * max(columns, 1.45), PANEL_SIZE[1] * rows
+    size = float(np.clip(PANEL_SIZE[0] * columns, COLUMN_WIDTH, FULL_WIDTH)), PANEL_SIZE[1] * rows
     if figure is None:
         pyplot = import_extra("matplotlib.pyplot", "matplotlib", "plot")
         figure = pyplot.figure(figsize=size, layout="constrained", dpi=150)
@@ -88,7 +90,7 @@ def plot_checks(models: Checks | Models, *, top: int = 4, figure: Any = None) ->
 
 
 def _are_checks(models: Models) -> bool:
-    return isinstance(models, Panels) and isinstance(models.styled_parts()[0], Checks)
+    return isinstance(models.styled_parts()[0] if isinstance(models, Panels) else models, Checks)
 
 
 def _letter(index: int) -> str:
@@ -98,7 +100,7 @@ def _letter(index: int) -> str:
 def caption(checks: Checks) -> str:
     """For the figure with its default panels."""
     letters: dict[str, list[str]] = {}
-    for index, panel in enumerate(_panels(checks, 4)):
+    for index, panel in enumerate(_panels(checks, USUAL_PREDICTORS)):
         letters.setdefault(panel.caption, []).append(_letter(index))
     parts = [f"({', '.join(marks)}) {text}" for text, marks in letters.items()]
     return " ".join([f"Checks of model {checks.model}.", *(parts if parts[1:] else letters)])
@@ -181,7 +183,7 @@ def _frequencies(observed: Array, expected: Array, ax: Any) -> None:
     ax.set_ylim(0, 1.1 * max(observed.max(), expected.max()))
     ax.locator_params(axis="x", integer=True)
     ax.locator_params(axis="y", nbins=5)
-    _name(ax, f"Count (the last is {counts[-1]} or more)", "Frequency")
+    _name(ax, f"Count (up to {counts[-1]}+)", "Frequency")
 
 
 def _bins(values: Array) -> Sequence[Array]:
@@ -195,9 +197,11 @@ def _bins(values: Array) -> Sequence[Array]:
 
 def _against(covariate: Covariate, residuals: Array, labels: Labels, ax: Any) -> None:
     name, values, levels = covariate
+    if name and levels is None and len(distinct := np.unique(values)) <= FEW_VALUES:
+        values, levels = np.searchsorted(distinct, values), tuple(map(short, distinct.tolist()))
     for level in (-NORMAL_QUARTILE, 0, NORMAL_QUARTILE):
         reference_line(ax.axhline, level)
-    _name(ax, labels.code(name) if name else "Fitted value (linear predictor)", RESIDUAL)
+    _name(ax, labels.code(name) if name else "Linear predictor", RESIDUAL)
     if levels is not None and len(levels) <= MOST_BOXES:
         texts = [plain(tidy(labels.level(name, level))) for level in levels]
         line = {"color": ACCENT, "lw": 0.9}
@@ -230,7 +234,7 @@ def _effect(effect: EffectOverTime, labels: Labels, ax: Any) -> None:
         [part[rows].mean() for rows in bins] for part in (effect.times, effect.values)
     )
     ax.errorbar(centres, means, errors, color=ACCENT, lw=1.1, elinewidth=0.7)
-    _name(ax, "Time", labels.columns([effect.column])[0])
+    _name(ax, "Time", f"Coefficient of {labels.columns([effect.column])[0]}")
 
 
 def _map(coordinates: Array, names: list[str], residuals: Array, ax: Any) -> None:

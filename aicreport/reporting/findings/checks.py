@@ -34,8 +34,8 @@ def of_checks(result: Checks) -> Iterator[Statement]:
         for test, p in rows
         if test.pvalue < LEVEL <= p
     ]
-    if calm := [(test.problem, p) for test, p in rows if test.pvalue >= LEVEL]:
-        problems, least = [problem for problem, _ in calm], probability(min(p for _, p in calm))
+    if calm := [test for test in result.tests if test.pvalue >= LEVEL]:
+        problems, least = [t.problem for t in calm], probability(min(t.pvalue for t in calm))
         yield say("no_evidence", problems=problems, p=least, first=not failures, **common)
     if doubtful:
         yield say("doubtful", findings=doubtful, first=not failures and not calm, **common)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...checking.result import LEVEL, Checks
+from ...model.spec import Measure
 from ...render.words import joined, percent
 from ...selection.phrases import named
 from ..statements import Statement, Template
@@ -15,9 +16,10 @@ say = Template("methods/checks")
 def of_checks(result: Checks) -> Iterator[Statement]:
     tests, residuals = result.tests, result.plotted.quantile is not None
     yield say(
-        "checked", model=result.model, role=result.chosen_as, residuals=residuals,
+        "checked", model=result.model, role=result.chosen_as, 
         quantile=any(test.key == "uniformity" for test in tests),
-        mixed=result.fit.random is not None and residuals, seed=result.seed, random=result.random,
+        mixed=result.fit.random is not None and residuals, seed=result.seed,
+        discrete=result.fit.spec.measure is not Measure.DENSITY, random=result.random,
     )  # fmt: skip
     yield say("tests", tests=[(test.problem, test.method, test.citation) for test in tests])
     if result.series_groups:
