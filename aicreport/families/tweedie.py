@@ -30,6 +30,7 @@ from .base import (
 REACH, SKEW_TERMS = 7.5, 6
 TERMS_PER_SD = 1.3  # a bell curve sampled this densely sums to within 1e-14
 BLOCK_CELLS = 2**15  # of terms by rows, which then stay in the processor's cache
+USUAL_TERMS = 32  # in a window
 SHARED_PEAK = 100  # rows that peak below this share one window, and so its gamma functions
 MOST_AMOUNTS = 1e9  # beyond this the terms are lost to rounding, and the density is gamma or normal
 FIRST_POWER = 1.5
@@ -86,9 +87,15 @@ class Tweedie(Density):
         )
         shape = jet[()].shape
         log_phi = np.broadcast_to(arguments[1], shape).reshape(-1, len(y))[:, positive]
-        series = np.zeros((len(SERIES_KEYS), len(log_phi), len(y)))
+        series, log_y = np.zeros((len(SERIES_KEYS), len(log_phi), len(y))), np.log(y[positive])
+        # The series is free of the mean, so points that differ only in that share it.
+        known: dict[tuple[float, bytes], int] = {}
         for model, own_power in enumerate(np.broadcast_to(power.ravel(), len(log_phi))):
-            series[:, model, positive] = _log_series(np.log(y[positive]), log_phi[model], own_power)
+            first = known.setdefault((own_power, log_phi[model].tobytes()), model)
+            if first == model:
+                series[:, model, positive] = _log_series(log_y, log_phi[model], own_power)
+            else:
+                series[:, model] = series[:, first]
         terms = zip(SERIES_KEYS, series.reshape(-1, *shape), strict=True)
         jet = jet + Jet(order, ((key, term) for key, term in terms if len(key) <= order))
         if self.power is not None:
@@ -172,24 +179,29 @@ def _log_series(log_y: Array, log_phi: Array, power: float) -> Array:
     )
 
 
+def _blocks(peak: Array) -> list[Array]:
+    """Rows with like peaks, which need like windows. Those with low ones can share theirs."""
+    order = np.argsort(peak)
+    length = BLOCK_CELLS // USUAL_TERMS
+    parts = np.split(order, [np.searchsorted(peak[order], SHARED_PEAK)])
+    return [rows[at : at + length] for rows in parts for at in range(0, len(rows), length)]
+
+
 def _term_moments(log_z: Array, shape: float, peak: Array, sd: Array) -> Array:
     """With the terms as weights, and g = j ψ(j shape): the mean and variance of j, the mean of g,
     its covariance with j, its variance less the mean of j² ψ'(j shape), and the log of the sum."""
+    from scipy.special import gammaln
+
     moments = np.empty((6, len(peak)))
-    # Rows with like peaks need like windows, and low ones can share theirs.
-    order = np.argsort(peak)
-    shared = np.searchsorted(peak[order], SHARED_PEAK)
-    blocks = np.array_split(order[:shared], shared * SHARED_PEAK // BLOCK_CELLS + 1)
-    blocks += np.array_split(order[shared:], (len(order) - shared) * SHARED_PEAK // BLOCK_CELLS + 1)
-    for rows in filter(len, blocks):
+    for rows in _blocks(peak):
         first, stride, size = _window(peak[rows], sd[rows], sd[rows])
-        if peak[rows[-1]] < SHARED_PEAK:
-            last = first[-1] + stride[-1] * size
+        if peak[rows].max() < SHARED_PEAK:
+            last = np.max(peak[rows] + REACH * sd[rows]) + SKEW_TERMS
             numbers, stride = np.arange(first.min(), last + 1)[:, None], np.ones(1)
         else:
             numbers = first + stride * np.arange(size)[:, None]
         log_gammas, digamma, trigamma = log_gamma(numbers * shape, 2)
-        terms = numbers * log_z[rows] - (log_gammas + log_gamma(numbers + 1, 0)[0])
+        terms = numbers * log_z[rows] - (log_gammas + gammaln(numbers + 1))
         top = terms.max(0)
         np.exp(np.subtract(terms, top, out=terms), out=terms)
         j0, g0 = numbers[0], numbers[0] * digamma[0]  # moments about these lose fewer digits

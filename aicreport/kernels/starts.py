@@ -34,6 +34,8 @@ NESTED_CELLS = 2**13  # the most rows times nested models that one model consult
 MIXED_COST = 4  # of a row of a mixed model, against a plain one's
 
 NEAR_ZERO = 4.0  # standard errors, within which an SD can have a higher peak at zero
+MOST_ZEROED = 3  # with more doubtful effects than this, they start from zero only all together
+MANY_VARIANCES = 20  # with more parameters, each start is dear and there is a way round any dip
 SMALL, LARGE = 0.15, 2.0  # SDs on either side of most peaks
 CONFOUNDED = 0.9  # the cosine between two effects' columns, from which they compete
 FEW_GROUPS = 5  # for a term and for each of its parameters; second peaks are rare with more
@@ -202,18 +204,20 @@ class PeakSearch:
         if self.mixed is None:
             return False
         structure = self.mixed.structure
+        if structure.size > MANY_VARIANCES:
+            return False
         if are_confounded(structure):
             return True
         if counts is not None and not has_few_groups(structure):
             return False
         vague = self.mixed.variances(_standard_errors(peaks)) > VAGUE
-        return np.any(vague | self._near_zero(peaks), axis=1)
+        return np.any(vague | self._near_zero(peaks) & structure.diagonal, axis=1)
 
     def _near_zero(self, peaks: Peaks) -> Array:
-        """For each variance parameter, whether it is an SD that is not clearly above zero."""
+        """For each variance parameter, whether it is not clearly different from zero."""
         assert self.mixed is not None
         sizes, errors = map(self.mixed.variances, (abs(peaks.position), _standard_errors(peaks)))
-        return (sizes < NEAR_ZERO * errors) & self.mixed.structure.diagonal
+        return sizes < NEAR_ZERO * errors
 
     def _has_weak_zero_part(self, peaks: Peaks) -> Array | bool:
         if not self.objective.inflated:
@@ -249,9 +253,12 @@ class PeakSearch:
             _everywhere(np.flatnonzero(wanted), np.append(rest, other))
             for other in other_starts(structure)
         ]
-        near = self._near_zero(first) | (~first.converged[:, None] & structure.diagonal)
-        near &= wanted[:, None] & (abs(variances(first.position)) > HIGHER)
-        subsets = [near & effect for effect in np.diag(structure.diagonal)[structure.diagonal]]
+        # An effect that is only perfectly correlated with others is far from having no variance.
+        clear = ~self._near_zero(first) & first.converged[:, None]
+        near = ~(clear @ structure.same_effect) & structure.diagonal & wanted[:, None]
+        near &= (abs(variances(first.position)) > HIGHER) @ structure.same_effect
+        alone = near & (near.sum(1, keepdims=True) <= MOST_ZEROED)
+        subsets = [alone & effect for effect in np.diag(structure.diagonal)[structure.diagonal]]
         for zeroed in [*subsets, near & (near.sum(1, keepdims=True) > 1)]:
             models = np.flatnonzero(zeroed.any(1))
             kept = variances(first.position[models]) * ~(zeroed[models] @ structure.same_effect)

@@ -174,7 +174,8 @@ class OwnPredictions:
     def predict(self, new: NewData, parameters: Array) -> Prediction:
         if new.scale == "link":
             raise lacks("single linear predictor", "Use scale='response'.")
-        design, root = self.reader.design.build(new, new.unused), self.reader.found.root[0]
+        design = new.pooled(self.reader.design.build(new, new.unused))
+        root = self.reader.found.root[0]
 
         def mean(point: Array) -> Array:
             return np.asarray(self.reader.model.predict(point, design), dtype=float)
@@ -183,6 +184,5 @@ class OwnPredictions:
             estimate = np.array([mean(point) for point in parameters])
         except NotImplementedError:
             raise lacks("predictions", "Define predict(params, exog) on its class.") from None
-        return Prediction(
-            estimate, np.array([_jacobian(mean, point, root) for point in parameters])
-        )
+        gradient = np.array([_jacobian(mean, point, root) for point in parameters])
+        return Prediction(estimate, gradient, pooled=True)

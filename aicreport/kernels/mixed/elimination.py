@@ -9,18 +9,29 @@ Stacks of small matrices have the groups on their last axis, where NumPy's inner
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import Array
+from ..curvature import inverted
 from .coupling import summed_products, weighted_by
 from .structure import BlockMatrix, Level, RandomStructure
 from .terms import slices_of
 
+WIDE_TERM = 6  # from this many effects, a BLAS call for each group beats loops along the groups
+
 
 def _times(left: Array, right: Array) -> Array:
+    if left.shape[2] >= WIDE_TERM:
+        return np.moveaxis(_by_group(left) @ _by_group(right), 1, -1)
     return left * right if left.shape[2] == 1 else np.einsum("bijg,bjkg->bikg", left, right)
+
+
+def _by_group(stack: Array) -> Array:
+    """With the groups before the matrices, as BLAS needs them."""
+    return np.ascontiguousarray(np.moveaxis(stack, -1, 1))
 
 
 def _times_vector(left: Array, right: Array) -> Array:
@@ -40,6 +51,9 @@ def _conditional(root: Array, information: Array) -> tuple[Array, Array, Array]:
         total = 1 + sd * sd * information
         half = sd / total
         return half * sd, half, np.log(total[:, 0, 0])
+    if width >= WIDE_TERM:
+        with suppress(np.linalg.LinAlgError):  # the steps below give NaN for that model alone
+            return _by_cholesky(root[:, None], _by_group(information))
     matrix = _each(turned(root), turned(root)[:, None] @ information) + np.eye(width)[:, :, None]
     pivots = np.empty_like(matrix[:, 0])
     for at in range(width):  # Gauss-Jordan, in place
@@ -52,6 +66,16 @@ def _conditional(root: Array, information: Array) -> tuple[Array, Array, Array]:
         matrix[:, at] = row
     half = _each(root, matrix)
     return root[:, None] @ half, half, np.log(pivots).sum(1)
+
+
+def _by_cholesky(root: Array, information: Array) -> tuple[Array, Array, Array]:
+    """`_conditional`, of an information whose groups come first."""
+    width, transposed = root.shape[-1], root.swapaxes(2, 3)
+    lower = np.linalg.cholesky(transposed @ information @ root + np.eye(width))
+    inverse = inverted(lower.reshape(-1, width, width)).reshape(lower.shape)
+    half = root @ inverse.swapaxes(2, 3) @ inverse
+    log_dets = 2 * np.log(np.einsum("bgii->bgi", lower)).sum(2)
+    return np.moveaxis(half @ transposed, 1, -1), np.moveaxis(half, 1, -1), log_dets
 
 
 class EliminatedLevel(NamedTuple):
@@ -174,7 +198,7 @@ class Elimination:
         for step in reversed(self.steps):
             level, own, coupling, covariance, half, _, counts = step
             weighted = _weighted_coupling(step, later, dense)
-            inner = np.einsum("bijg,bkjg->bikg", weighted, coupling)
+            inner = _times(weighted, turned(coupling))
             given = _times(covariance, inner)
             slope = _times(own - inner + _times(own, given), half)
             slope = slope if counts is None else slope * counts[:, None, None]
@@ -213,7 +237,7 @@ def turned(stack: Array) -> Array:
     return stack.swapaxes(1, 2)
 
 
-def _inverted(matrices: Array) -> tuple[Array, Array]:
+def _inverse_factors(matrices: Array) -> tuple[Array, Array]:
     """Each inverse's root R, with R'R the inverse, and log determinant; NaN if not definite."""
     from scipy.linalg.lapack import dpotrf, dtrtri
 
@@ -237,7 +261,7 @@ class EliminatedCrossed:
         transposed = [turned(root) for root in self.roots]
         inner = self._scaled(transposed, turned(self._scaled(transposed, self.own)))
         np.einsum("bii->bi", inner)[...] += 1
-        root, self.log_det = _inverted(inner)
+        root, self.log_det = _inverse_factors(inner)
         self.half = np.ascontiguousarray(turned(self._scaled(self.roots, turned(root) @ root)))
         self.covariance = self._scaled(self.roots, self.half)
         # Through the root, since large variances leave the covariance too few digits for this.
