@@ -14,7 +14,7 @@ from ...model.terms import Role
 from ...selection.notes import cuts_of
 from ...selection.phrases import named
 from ..statements import Scope, Statement, Template, noted
-from .averages import _intervals as intervals_of
+from .averages import of_intervals
 
 say = Template("methods/quantities")
 
@@ -39,7 +39,7 @@ def of_predictions(result: AveragedPredictions) -> Iterator[Statement]:
     if not result.forecast:
         yield from noted(result.meaning_notes())
         yield say("delta_method", Scope.GENERAL)
-    yield from intervals_of(result)
+    yield from of_intervals(result)
 
 
 def of_marginal(result: MarginalMeans) -> Iterator[Statement]:
@@ -70,13 +70,13 @@ def of_marginal(result: MarginalMeans) -> Iterator[Statement]:
         yield from noted(result.multiplicity_notes())
     if result.scale != "link" and _scale(result):
         yield say("delta_method", Scope.GENERAL)
-    yield from intervals_of(result)
+    yield from of_intervals(result)
 
 
 def of_function(result: AveragedFunction) -> Iterator[Statement]:
     yield say("function", averaged=len(result.parent) > 1, retained=bool(cuts_of(result.parent)))
     yield from _bounded(result.bounds)
-    yield from intervals_of(result)
+    yield from of_intervals(result)
 
 
 def _scale(result: AveragedPredictions) -> str:
