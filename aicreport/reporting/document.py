@@ -152,7 +152,7 @@ def _data_address(block: NumberedFigure) -> str:
 
 def report(
     *items: Any,
-    title: str = "Model selection",
+    title: str | None = None,
     labels: LabelsLike | None = None,
     figures: bool = True,
     templates: Folder = None,
@@ -166,7 +166,8 @@ def report(
         your own text, in which a line that starts with ``#`` is a heading; and your own matplotlib
         figures and data frames, each alone or as ``(item, "caption")``. The methods go before the
         results, unless you place `methods_text` yourself.
-    title : str, default "Model selection"
+    title : str, optional
+        By default "Model selection", or "Analysis" if no set of models is ranked.
     labels : dict, optional
         Texts for variables, levels, groups and models, added to the results' own.
     figures : bool, default True
@@ -185,4 +186,7 @@ def report(
     >>> ar.report(table, ar.modavg(table), title="Cement").to_markdown().splitlines()[0]
     '# Cement'
     """
-    return Report(escape.tidy(title), outline(items, labels, figures, templates), templates)
+    blocks = outline(items, labels, figures, templates)
+    ranks = any(isinstance(block, NumberedTable) and block.ranks for block in blocks)
+    usual = "Model selection" if ranks else "Analysis"
+    return Report(escape.tidy(usual if title is None else title), blocks, templates)

@@ -18,7 +18,7 @@ from ..selection.phrases import named
 from ..selection.table import SelectionTable
 from . import check_plots, curves, densities, forest, plots
 from .axes import COLUMN_WIDTH
-from .findings.effects import PARAMETRIC
+from .findings.comparisons import PARAMETRIC
 from .parts import parts_of
 
 PAGE_WIDTH = 5.9  # inches of text, in the narrowest format

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeAlias, TypeGuard
 
 import numpy as np
 
+from ..averaging.results.marginal import Slopes
 from ..averaging.results.predictions import AveragedPredictions
 from ..errors import AicReportError, loosely
 from ..model.labels import LabelsLike
@@ -56,6 +57,7 @@ class Prose:
 class NumberedTable:
     number: int
     layout: Layout
+    ranks: bool = False  # whether its result rests on a ranking of several models
     kind: ClassVar[str] = "table"
 
     def numbered(self) -> Layout:
@@ -100,7 +102,9 @@ def outline(
         elif isinstance(entry, GivenTable):
             blocks.append(NumberedTable(next(tables), entry.layout(templates=templates)))
         else:
-            table = NumberedTable(next(tables), next(layouts))
+            table = NumberedTable(
+                next(tables), next(layouts), len(table_of(parts_of(entry)[0][1]) or ()) > 1
+            )
             plots = (
                 [NumberedFigure(next(drawn), plot) for plot in figures_of(entry)] if figures else []
             )
@@ -180,7 +184,7 @@ def _layouts(results: Sequence[Result], templates: Folder) -> list[Layout]:
 
 def _axes(result: Result) -> str:
     first = parts_of(result)[0][1]
-    if not isinstance(first, AveragedPredictions) or first.forecast:
+    if not isinstance(first, AveragedPredictions) or first.forecast or isinstance(first, Slopes):
         return ""
     varied = [name for name in first.axes if first.axes[name].nunique() > 1]
     return joined(named(first.labels, name) for name in varied) if len(varied) <= 3 else ""
