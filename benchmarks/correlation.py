@@ -89,7 +89,14 @@ def searches():
     ):
         theirs = r_seconds(job, data, [formula(TERMS)])
         ours = search(data, errors, random)
-        versus(f"AR(1), 1,000 rows{name}", ours, f"MuMIn with {job}", theirs, target)
+        versus(
+            f"AR(1), 1,000 rows in series of 20{name}", ours, f"MuMIn with {job}", theirs, target
+        )
+    data = series(1000, length=100)
+    theirs = r_seconds("gls", data, [formula(TERMS)])
+    versus(
+        "AR(1), 1,000 rows in series of 100", search(data, errors), "MuMIn with gls", theirs, 100
+    )
     data, tree = species(200)
     theirs = r_seconds("phylolm", data, [*candidates(2**TERMS - 1, TERMS), "y ~ 1"], tree)
     ours = search(data, ar.cor_phylo(tree, species="species", kind="lambda"))

@@ -50,7 +50,7 @@ class Layout(NamedTuple):
     """
 
     rows: pd.DataFrame
-    groups: pd.DataFrame
+    groups: dict[str, pd.Series]
     blocks: Array
     y: Array
 
@@ -65,7 +65,7 @@ class Layout(NamedTuple):
             return
         row = order[repeated.argmax()]
         cells = {name: self.rows[name].iloc[row] for name in names}
-        cells |= {str(name): labels.iloc[row] for name, labels in self.groups.items()}
+        cells |= {name: labels.iloc[row] for name, labels in self.groups.items()}
         where = " and ".join(f"{name} is {value}" for name, value in cells.items())
         raise AicReportError(
             f"several rows have the {what} where {where}, so their errors would be identical. "
@@ -77,25 +77,25 @@ class Layout(NamedTuple):
 def layout_of(
     choice: CorrelationChoice, rows: pd.DataFrame, random: Sequence[NamedTerm], y: Array
 ) -> Layout:
-    groups = _innermost(random, rows) if choice.group is None else rows[list(choice.group)]
+    groups = _innermost(random) if choice.group is None else {g: rows[g] for g in choice.group}
     blocks = np.zeros(len(rows), np.intp)
-    for _, labels in groups.items():
+    for labels in groups.values():
         codes, levels = pd.factorize(labels, sort=True)
         blocks = np.unique(blocks * len(levels) + codes, return_inverse=True)[1]
     return Layout(rows, groups, blocks, y)
 
 
-def _innermost(random: Sequence[NamedTerm], rows: pd.DataFrame) -> pd.DataFrame:
+def _innermost(random: Sequence[NamedTerm]) -> dict[str, pd.Series]:
     """The grouping that lies within every other, if there is one."""
     for inner in random:
         nested = (is_nested(inner.term.codes, outer.term.codes) for outer in random)
         if inner.groups is not None and all(nested):
-            return inner.groups
-    return rows[[]]
+            return {str(name): labels for name, labels in inner.groups.items()}
+    return {}
 
 
 def correlated_errors(choice: CorrelationChoice, layout: Layout) -> CorrelatedErrors:
-    group = tuple(map(str, layout.groups.columns))
+    group = tuple(layout.groups)
     if np.bincount(layout.blocks).max() < 2:
         raise AicReportError(
             f"no group of {listing(group)} has two rows, so no errors can be correlated. Check "
@@ -206,7 +206,7 @@ def _dates(column: pd.Series) -> pd.Series:
 
 
 def _numbers(column: pd.Series, wanted: str) -> Array:
-    numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float)
+    numbers = np.asarray(pd.to_numeric(np.asarray(column), errors="coerce"), dtype=float)
     if (wrong := ~np.isfinite(numbers)).any():
         raise AicReportError(
             f"{column.name!r} holds {listing(column[wrong].unique(), 3)}, but its correlation "

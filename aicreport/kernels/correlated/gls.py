@@ -164,13 +164,21 @@ class Gls(SelfOptimising):
         sums = [self._summed(piece[None], None) for piece in pieces]
         return [np.concatenate(blocks) for blocks in zip(*sums, strict=True)]
 
+    @cached_property
+    def _log_det_of_weights(self) -> float:
+        return float(np.log(self.weights.mean() / self.weights).sum())
+
     def _blocks(self, points: Array, counts: Array | None) -> tuple[list[Array], Array]:
         """Weighted by (DRD)⁻¹, with its log-determinant."""
-        sds, correlation = self.relative_sds(points), points[:, self.of_errors]
+        correlation = points[:, self.of_errors]
         if counts is None and self._pieces is not None:
             weights, log_det = self.errors.piece_weights(correlation)
-            blocks = [np.tensordot(weights, pieces, 1) for pieces in self._pieces]
-            return blocks, log_det + 2 * np.log(sds).sum()
+            blocks = [
+                (weights @ sums.reshape(len(sums), -1)).reshape(-1, *sums.shape[1:])
+                for sums in self._pieces
+            ]
+            return blocks, log_det + self._log_det_of_weights
+        sds = self.relative_sds(points)
         white, log_sds = self.errors.whiten(correlation, self.columns / sds[:, None])
         log_sds = log_sds + np.log(sds)
         return self._summed(white, counts), 2 * (
@@ -222,6 +230,8 @@ class Gls(SelfOptimising):
             )
             if self.errors.report:
                 self.errors.report(len(parts[-1].log_det))
+        if len(parts) == 1:
+            return parts[0]
         return Weighted(*map(np.concatenate, zip(*parts, strict=True)))
 
     # The maximum
