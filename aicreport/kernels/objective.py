@@ -139,6 +139,8 @@ class Outcome(IntEnum):
     TOO_FEW_ROWS = 7
     EXACT_FIT = 8
     UNBOUNDED = 9  # an N-mixture's abundance grows without limit as its detection vanishes
+    NO_SPREAD = 10  # some rows have a dispersion of their own, and are fitted exactly
+    DISCRETE = 11  # a Tweedie power falls to 1, where the density has spikes at whole multiples
 
 
 class Solutions(NamedTuple):
