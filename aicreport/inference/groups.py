@@ -20,7 +20,7 @@ from ..model.fit import Fit, required
 from ..model.labels import LabelsLike
 from ..model.names import chosen_columns
 from ..model.spec import Link
-from ..model.terms import SHARED, Column, Part, Term
+from ..model.terms import SHARED, Column, Part, Role, Term
 from ..selection.adjustments import by_ml
 from ..selection.candidates import Models, sole
 from ..selection.criteria import Formula
@@ -169,7 +169,9 @@ def _means(
     new = pd.DataFrame(np.tri(len(names), len(steps), -1), names, [step.name for step in steps])
     for column in _estimates(fit).columns:
         part = column.term.equation
-        if column.values is not None and (part == Part() or part.role not in SHARED):
+        if column.values is not None and (
+            part == Part() or part.role not in (*SHARED, Role.DETECTION)
+        ):
             name = column.name.removeprefix(part.prefix)
             new[name] = np.average(column.values, weights=response_of(fit).counts)
     shifted = _estimates(fit).offset is not None

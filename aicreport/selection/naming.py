@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels import Array
+from ..model.expressions import first_place
 from ..model.fit import Fit, estimates_of
 from ..model.labels import Labels
 from ..model.notation import split
@@ -88,11 +89,15 @@ def is_formula(fit: Fit) -> bool:
 def survey_notation(fit: Fit, labels: Labels) -> str:
     """An occupancy or N-mixture model as the field writes it, such as ψ(Forest) p(·)."""
     terms = dict.fromkeys(c.term for c in estimates_of(fit).columns if not c.is_intercept)
-    state, detection = (
-        " + ".join(labels.terms([term for term in terms if term.equation.role is role])) or "·"
-        for role in (Role.MEAN, Role.DETECTION)
-    )
-    return f"{'ψ' if fit.spec.form is Form.OCCUPANCY else 'λ'}({state}) p({detection})"
+    detection, state = split(split(fit.label, ",")[0], "~")[2::2]
+
+    def written(role: Role, typed: str) -> str:
+        held = [term for term in terms if term.equation.role is role]
+        held.sort(key=lambda term: (len(term.factors), first_place(term.code, typed)))
+        return " + ".join(labels.terms(held)) or "·"
+
+    symbol = "ψ" if fit.spec.form is Form.OCCUPANCY else "λ"
+    return f"{symbol}({written(Role.MEAN, state)}) p({written(Role.DETECTION, detection)})"
 
 
 def is_named_by_label(name: str, label: str) -> bool:

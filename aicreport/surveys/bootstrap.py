@@ -20,7 +20,9 @@ from ..refit.resampling import MOST_RESAMPLES
 
 USUAL_SAMPLES = 1000
 FEWEST_SAMPLES = 10
-BATCH_CELLS = 2**18  # of simulated visits, or of histories by sites, that are held at once
+BATCH_CELLS = (
+    2**18
+)  # of simulated visits or animals, or of histories by sites, that are held at once
 UNSTABLE = 2.0  # a coefficient of variation; that of χ² on one degree of freedom is 1.4
 LARGE_C_HAT = 4.0  # the usual limit of what is put down to overdispersion
 ROW_ORDER = "Each site’s visits were taken in the order of their rows."
@@ -90,7 +92,7 @@ class ParametricBootstrap:
             "nsim", USUAL_SAMPLES if nsim is None else nsim, FEWEST_SAMPLES, MOST_RESAMPLES
         )
         objective, observed = self.objective, self.objective.histories
-        batch, simulated = max(BATCH_CELLS // len(observed.sites), 1), []
+        batch, simulated = max(BATCH_CELLS // int(np.maximum(observed.y, 1).sum()), 1), []
         with progress_bar(nsim, "samples", True) as bar:
             for done in range(0, nsim, batch):
                 y = objective.simulate(self.parameters, min(batch, nsim - done), generator)

@@ -42,6 +42,8 @@ def survey_sample(
     kept = made & (layout.sites >= 0)
     if not kept.any():
         raise AicReportError(f"No visit has a site and a value of {layout.name!r}. Check them.")
+    if any(name not in scope for name in variables_in(states.values()) - {*map(str, layout.frame)}):
+        _evaluated(states, scope, layout.frame)  # so that a typo is matched against every column
     site_frame, frame = _site_variables(layout, states, STATES[form])
     of_sites, of_visits = _sampler(site_frame, states, scope), _sampler(frame, detections, scope)
     causes = [str(layout.labels.name)] if np.any(made != kept) else []

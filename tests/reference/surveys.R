@@ -86,20 +86,23 @@ out <- list(versions = list(R = R.version.string, unmarked = format(packageVersi
 crossbills <- transform(crossbills, elevation = elevation / 1000, forest = forest / 100,
                         day1 = day1 / 100, day2 = day2 / 100, day3 = day3 / 100)
 birds <- frame(unmarkedFrameOccu, crossbills, "seen", c("elevation", "forest"), "day")
-# The last model has two peaks, and unmarked's default start leads to the lower.
+# Some of these models have two peaks, and unmarked's default start can lead to the lower.
 highest <- function(f) {
   first <- do.call(occu, list(f, quote(birds), control = tight))
   set.seed(1)
   others <- replicate(10, do.call(occu, list(f, quote(birds), control = tight,
                                              starts = rnorm(length(coef(first)), sd = 2))))
+  steep <- replace(coef(first), names(coef(first)) == "psi(Int)", -8)
+  steep[names(steep) == "psi(elevation)"] <- 10
+  others <- c(others, do.call(occu, list(f, quote(birds), control = tight, starts = unname(steep))))
+  others <- Filter(function(fit) max(abs(coef(fit))) < 25, others)  # only finite peaks count
   Reduce(function(a, b) if (b@negLogLike < a@negLogLike - 1e-4) b else a, others, first)
 }
 fits <- each(c("~ 1 ~ 1", "~ day ~ forest", "~ day ~ elevation + I(elevation^2) + forest",
                "~ day + forest ~ elevation * forest"), highest)
 new <- data.frame(elevation = c(0.5, 1.5), forest = c(0.2, 0.6), day = c(0.3, 0.8))
 out$crossbill <- recorded(fits, new)
-out$crossbill$search <- searched(c("day", "forest"), c("elevation", "forest"),
-                                 function(f) occu(f, birds, control = tight))
+out$crossbill$search <- searched(c("day", "forest"), c("elevation", "forest"), highest)
 out$crossbill$test <- bootstrapped(fits[[2]], histories, 300)
 
 frogs[4:6] <- frogs[4:6] / 100; frogs[7:9] <- frogs[7:9] / 10

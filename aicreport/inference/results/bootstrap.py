@@ -25,6 +25,13 @@ class SelectionFrequencies(Labelled):
     failed: int
     topic = "bootstrap"
 
+    @property
+    def units(self) -> str:
+        """What was drawn."""
+        if any(fit.spec.surveyed for fit in self.parent.ranking.models.examples()):
+            return "sites"
+        return "whole groups" if self.grouped else "rows"
+
     def failure_notes(self) -> list[Note]:
         return (
             [note(TableNote.LOST, sentence(counted(self.failed, "refit")))] if self.failed else []
@@ -47,8 +54,7 @@ class SelectionFrequencies(Labelled):
                 legend="share of resamples in which the model ranked first",
             ),
         }
-        units = "whole groups" if self.grouped else "rows"
-        notes = [f"Based on {self.nsim:,} resamples of {units} (seed {self.seed})."]
+        notes = [f"Based on {self.nsim:,} resamples of {self.units} (seed {self.seed})."]
         notes += map(str, [*self.failure_notes(), *cautions(table, self.labels)])
         title = f"Bootstrap selection frequencies based on {criterion.name}"
         return Table(title, fields, len(table), list(fields), notes, ranked=True)
