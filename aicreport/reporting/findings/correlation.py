@@ -53,7 +53,10 @@ def of_correlation(table: SelectionTable) -> Iterator[Statement]:
 def _written(interval: Interval) -> WrittenParameter:
     (quantity, value, *_), width = interval.component, interval.upper - interval.lower
     # A size needs figures of its own, and a correlation enough to tell its limits apart.
-    size = value if quantity in (RANGE, ALPHA) else min(width, 0.1) if math.isfinite(width) else 0.1
-    digits = min(decimals([size], 2), MOST_DECIMALS)
-    numbers = (write_number(number, digits, quantity == ALPHA) for number in (value, *interval[1:]))
+    if quantity in (RANGE, ALPHA):
+        size = max(interval.lower, value / 10) if math.isfinite(interval.lower) else value
+    else:
+        size = min(width, 0.1) if math.isfinite(width) else 0.1
+    digits, can_be_zero = min(decimals([size], 2), MOST_DECIMALS), quantity in (LAMBDA, NUGGET)
+    numbers = (write_number(number, digits, not can_be_zero) for number in (value, *interval[1:]))
     return WrittenParameter(ROLES.get(quantity, ""), quantity.name, *numbers)
