@@ -17,7 +17,7 @@ from ..selection.criteria import weights_of
 from ..selection.grouped import for_each_group
 from ..selection.rank import as_table
 from ..selection.table import SelectionTable
-from .forms import beside_functions, in_other_forms
+from .forms import beside_functions, in_other_forms, in_some_offsets
 from .interactions import Mix, main_effects, margins
 from .moments import DEFAULT_INTERVAL, Intervals, average, in_set_order
 from .ratios import ratio_of
@@ -142,7 +142,7 @@ def _coefficients(
     wanted = [s for s in chosen_columns(every, parm) if not (standardise and every[s].is_intercept)]
     effects = {} if raw else main_effects(holdings, models.examples(at)[0].response, ambiguous)
     reasons = {s: ambiguous[every[s].key] for s in wanted if every[s].key in ambiguous}
-    reasons = _other_reasons(table, holdings, weight_deltas, full, effects) | reasons
+    reasons = _other_reasons(table, at, holdings, weight_deltas, full, effects) | reasons
     _require_averageable(table, holdings, at, wanted, reasons, parm is not None)
 
     slots = [slot for slot in wanted if slot not in reasons]
@@ -170,7 +170,7 @@ def _coefficients(
         n_models=np.count_nonzero(held, axis=0)[known],
         weight=np.minimum([weights @ column for column in held.T], 1)[known],
         left_out={every[slot]: reasons[slot] for slot in wanted if slot in reasons},
-        conditional=[every[slot] for slot in slots if every[slot].term in partners],
+        conditional=[every[slot] for slot in slots if every[slot].term.key in partners],
         at_means=not raw,
         beside_functions=beside_functions(holdings, slots),
         scaling=scaling,
@@ -180,17 +180,18 @@ def _coefficients(
 
 def _other_reasons(
     table: SelectionTable,
+    at: Array,
     holdings: Holdings,
     weight_deltas: Array,
     full: bool,
     effects: Mapping[int, Mix | None],
 ) -> dict[int, str]:
     reasons = {slot: Reason.INTERACTION for slot, mix in effects.items() if mix is None}
+    fits = table.ranking.models.examples(at)
+    reasons |= dict.fromkeys(in_some_offsets(holdings, fits, full), Reason.VALUES)
     if full:
         reasons |= dict.fromkeys(in_other_forms(holdings), Reason.OTHER_FORM)
-        if any(
-            fit.spec.form in PARAMETRIC for fit in table.ranking.models.examples(table.positions)
-        ):
+        if any(fit.spec.form in PARAMETRIC for fit in fits):
             lacking = np.flatnonzero(~holdings.held.all(0))
             reasons |= dict.fromkeys(lacking.tolist(), Reason.NOT_ZERO)
     elif not (weighed := np.isfinite(weight_deltas)).all():

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kernels import Array
 from ..model.response import Response
-from ..model.terms import Column, Factor, Term
+from ..model.terms import Column, Factor
 from ..selection.blocks import Holdings
 
 # By slot, what each higher coefficient adds to a main effect or an intercept at the means.
@@ -28,12 +28,12 @@ def main_effects(
     }
 
 
-def margins(columns: Sequence[Column]) -> dict[Term, list[Factor]]:
-    """Each term that is part of an interaction, with what it interacts with."""
+def margins(columns: Sequence[Column]) -> dict[Hashable, list[Factor]]:
+    """By its key, each term that is part of an interaction, with what it interacts with."""
     terms = dict.fromkeys(column.term for column in columns if column.term.factors)
     interactions = [term for term in terms if len(term.factors) > 1]
     partners = {
-        term: {
+        term.key: {
             factor.key: factor
             for other in interactions
             if term.is_margin_of(other)
@@ -42,7 +42,7 @@ def margins(columns: Sequence[Column]) -> dict[Term, list[Factor]]:
         }
         for term in terms
     }
-    return {term: list(factors.values()) for term, factors in partners.items() if factors}
+    return {key: list(factors.values()) for key, factors in partners.items() if factors}
 
 
 def _column_means(columns: list[Column], response: Response | None) -> dict[str, float]:

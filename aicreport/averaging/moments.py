@@ -36,6 +36,11 @@ class Intervals(NamedTuple):
     def of(cls, level: float, method: str) -> Intervals:
         return cls(proportion("level", level), choose("interval", method, INTERVALS))
 
+    @property
+    def tail(self) -> float:
+        """The area beyond each limit."""
+        return (1 - self.level) / 2
+
 
 class Averages(NamedTuple):
     estimate: Array
@@ -119,13 +124,16 @@ def average(
             if sample and len(chosen := sample.among(rows)):
                 pivots.append(block.pivot(chosen, c_hat))
         mean, se = moments.mean, np.sqrt(moments.spread / moments.total)
-        if sample:
+        if sample and len(delta) == 1:
+            (pivot,) = pivots
+            limits = np.vstack(Pivot(*scale.forward(*pivot[:2]), pivot.df).limits(intervals.level))
+        elif sample:
             pivot = Pivot(*map(np.concatenate, zip(*pivots, strict=True)))
-            limits = _tail_limits(pivot, sample, scale, (1 - intervals.level) / 2, full)
+            limits = _tail_limits(pivot, sample, scale, intervals.tail, full)
         else:
             pivot = Pivot(mean[None], se[None], np.full((1, len(mean)), np.inf))
             centre, error = scale.forward(mean, se)
-            z = NormalDist().inv_cdf((1 + intervals.level) / 2)
+            z = NormalDist().inv_cdf(1 - intervals.tail)
             limits = centre + np.outer([-z, z], error)
         lower, upper = np.where(np.isnan(mean + se), np.nan, scale.back(limits))
         only = pivot.take(0) if len(delta) == 1 else None

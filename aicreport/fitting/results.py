@@ -25,6 +25,7 @@ from ..families.base import ResponseKind
 from ..families.counts import COUNTS
 from ..kernels import Array
 from ..kernels.categorical import thresholds
+from ..kernels.mixed.structure import RandomStructure
 from ..kernels.objective import Equation, Outcome
 from ..kernels.sums import arguments_of
 from ..model.estimates import Estimates
@@ -36,7 +37,7 @@ from ..model.random import Component, Interval
 from ..model.spec import Zeros
 from ..model.terms import Role
 from ..progress import progress_bar
-from ..regression.components import component_intervals
+from ..regression.components import component_intervals, components_of, is_profiled
 from ..regression.observations import random_part
 from ..regression.regression import Regression
 from ..tables import as_pandas
@@ -99,7 +100,7 @@ class FittedModel(Fitted):
         self.regression, self.formula, data = regression, regression.label(), regression.data
         self.reml = data.restricted
         with np.errstate(all="ignore"):
-            if data.mean.random and data.structure.n_rows + data.structure.n_products > LONG_FIT:
+            if data.mean.random and _work(data.structure) > LONG_FIT:
                 with (
                     progress_bar(None, "evaluations", True) as bar,
                     data.structure.watched(bar.update),
@@ -109,6 +110,7 @@ class FittedModel(Fitted):
                 fit = regression.fit(start, strict=False)
         fit.notes = tuple(note for note in fit.notes if note.code is not ModelNote.STOPPED_SHORT)
         self._fit = fit
+        self._intervals: dict[tuple[float, bool], Sequence[Interval]] = {}
 
     def require_maximum(self) -> None:
         require_ranked(self.regression.outcome)
@@ -263,20 +265,31 @@ class FittedModel(Fitted):
 
     # Variances
 
-    def intervals(self, level: float = 0.95) -> Sequence[Interval]:
+    def intervals(self, level: float = 0.95, *, interval: str = INTERVALS[0]) -> Sequence[Interval]:
         """Every SD, correlation and dispersion, with its interval, as records."""
-        return component_intervals(self.regression, self._estimates, proportion("level", level))
+        key = proportion("level", level), self._is_profiled(interval)
+        if key not in self._intervals:
+            self._intervals[key] = component_intervals(self.regression, self._estimates, *key)
+        return tuple(self._intervals[key])
+
+    def _is_profiled(self, interval: str) -> bool:
+        return choose("interval", interval, INTERVALS) != "wald" and is_profiled(self.regression)
 
     def components(self) -> Sequence[Component]:
         """Every SD, correlation and dispersion, as records."""
-        return [interval.component for interval in self.intervals()]
+        return components_of(self.regression, self._estimates)
 
-    def variance_components(self, level: float = 0.95) -> pd.DataFrame:
+    def variance_components(
+        self, level: float = 0.95, *, interval: str = INTERVALS[0]
+    ) -> pd.DataFrame:
         """Get every SD, correlation and dispersion, with its interval.
 
         Parameters
         ----------
         level : float, default 0.95
+        interval : {"mata", "wald"}
+            By default, random effects' intervals are from the profile of the restricted
+            likelihood, unless the model is very large. "wald" gives glmmTMB's.
 
         Returns
         -------
@@ -292,7 +305,8 @@ class FittedModel(Fitted):
         Residual SD      2.41   1.68   4.22
         """
         rows = {
-            each.component.name: (each.component.value, *each[1:]) for each in self.intervals(level)
+            each.component.name: (each.component.value, *each[1:])
+            for each in self.intervals(level, interval=interval)
         }
         return pd.DataFrame(list(rows.values()), list(rows), ["estimate", "lower", "upper"], float)
 
@@ -525,13 +539,17 @@ class FittedModel(Fitted):
             df=pivot.df, z=pivot.statistic, p=pivot.pvalue, lower=lower, upper=upper
         )[~self._se.index.duplicated()]
         cuts = self.thresholds.add_prefix("Threshold ").to_frame("estimate")
+        fit = copy.copy(self.maximum)
+        fit.result = self
         return Summary(
-            self.maximum,
+            fit,
             self.regression.data,
             rows.loc[[column.name for column in self._estimates.columns]],
-            [cuts, self.variance_components(1 - alpha)],
+            [cuts, self.variance_components(1 - alpha, interval=interval)],
+            self.components(),
             alpha,
             self._df_method(interval),
+            self._is_profiled(interval),
             self.to_statsmodels,
         )
 
@@ -581,6 +599,10 @@ class MixedResults(FittedModel):
     @property
     def conditional_sd(self) -> dict[str, pd.DataFrame]:
         return self._groups.conditional_sds()
+
+
+def _work(structure: RandomStructure) -> int:
+    return structure.n_rows + structure.n_products * structure.size
 
 
 def _new_rows(exog: Any) -> pd.DataFrame:

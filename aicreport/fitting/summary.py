@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from ..model.edges import edges_of, is_boundary
-from ..model.fit import Fit
+from ..model.fit import Fit, estimates_of
+from ..model.labels import Labels
 from ..model.pivots import DfMethod
-from ..model.random import RandomBlock
+from ..model.random import Component, RandomBlock
 from ..model.spec import Likelihood
+from ..model.standardised import standardising_notes
 from ..regression.data import ModelData
 from ..render.cells import decimals, write_number
 from ..render.result import Result
-from ..render.table import Heading, Table, field_of
+from ..render.table import Heading, Table, field_of, labelled
 from ..render.words import sentence
 
 METHODS = {
@@ -24,14 +26,8 @@ METHODS = {
     Likelihood.RESTRICTED: "restricted maximum likelihood",
     Likelihood.PARTIAL: "maximum partial likelihood",
 }
-TESTS = {
-    DfMethod.NORMAL: "the normal distribution",
-    DfMethod.RESIDUAL: "𝑡 on {:,.0f} degrees of freedom",
-    DfMethod.CLUSTERS: "𝑡 on {:,.0f} degrees of freedom, one fewer than the clusters",
-    DfMethod.SATTERTHWAITE: "the REML fit, with Satterthwaite’s degrees of freedom",
-    DfMethod.BETWEEN_WITHIN: "𝑡 on between-within degrees of freedom, with variances corrected "
-    "for the estimation of the fixed effects",
-}
+PROFILED = "Intervals of random effects are from profiles of the restricted likelihood."
+WALD = "Intervals of random effects are Wald’s, and are too narrow for few groups."
 OF_STATSMODELS = ("tables", "as_text", "as_latex", "as_html", "as_csv")
 
 
@@ -43,14 +39,33 @@ class Summary(Result):
     data: ModelData
     coefficients: pd.DataFrame  # estimate, se, df, z, p, lower and upper
     others: list[pd.DataFrame]  # with some of those columns
+    components: Sequence[Component]
     alpha: float
     df_method: DfMethod
+    profiled: bool  # whether the intervals of random effects' spreads are from profiles
     to_statsmodels: Callable[[], Any]
 
     def __getattr__(self, name: str) -> Any:
         if name not in OF_STATSMODELS:
             return object.__getattribute__(self, name)
         return getattr(self.to_statsmodels().summary(alpha=self.alpha), name)
+
+    @property
+    def labels(self) -> Labels:
+        return Labels.of(self.options.get("labels"))
+
+    @property
+    def _title(self) -> str:
+        return self.labels.formula(self.fit.label) if self.labels else self.fit.label
+
+    def _labelled(self, names: list[str]) -> list[str]:
+        """Without labels, parameters keep the names that `params` has."""
+        if not (labels := self.labels):
+            return names
+        columns = estimates_of(self.fit).columns
+        texts = {component.name: component.label(labels) for component in self.components}
+        texts |= zip((c.name for c in columns), labels.columns(columns, parts=True), strict=True)
+        return [texts.get(name, name) for name in names]
 
     def describe(self) -> Table:
         fit, rows, others = self.fit, self.coefficients, [t for t in self.others if len(t)]
@@ -59,7 +74,9 @@ class Summary(Result):
         values = {key: every[key].to_numpy() for key in every}
         satterthwaite = self.df_method is DfMethod.SATTERTHWAITE
         fields = {
-            "parameter": field_of("Parameter", list(every.index), "text"),
+            "parameter": labelled(
+                "Parameter", list(every.index), self._labelled(list(every.index))
+            ),
             "estimate": field_of("Estimate", values["estimate"], "estimate", digits),
             "se": field_of("SE", values["se"], "estimate", digits),
             "df": field_of("df", values["df"], "estimate", int(satterthwaite)),
@@ -70,7 +87,7 @@ class Summary(Result):
         }
         if not satterthwaite and self.df_method is not DfMethod.BETWEEN_WITHIN:
             del fields["df"]  # a note gives the one value
-        title = f"{fit.kind[0].upper()}{fit.kind[1:]} model: {fit.label}"
+        title = f"{fit.kind[0].upper()}{fit.kind[1:]} model: {self._title}"
         headings = [Heading(len(rows))] if others and len(rows) else []
         return Table(title, fields, len(every), list(fields), self._remarks(), headings=headings)
 
@@ -80,31 +97,36 @@ class Summary(Result):
         method, size = METHODS[fit.spec.likelihood], f"𝑛 = {fit.nobs:,}"
         if fit.random:
             method += " with the Laplace approximation" * fit.random.laplace
-            size += f" in {', '.join(dict.fromkeys(map(_groups, fit.random.blocks)))}"
+            size += f" in {', '.join(dict.fromkeys(_groups(block, self.labels) for block in fit.random.blocks))}"
         if visits := data.response.visits:
             size += f" sites, with {len(visits.sites):,} visits"
             size += f"; naive occupancy {write_number(visits.detected.mean(), 2)}"
         loglik, aic = write_number(fit.loglik, 2), write_number(2 * (fit.k - fit.loglik), 2)
-        tests = TESTS[self.df_method].format(self.coefficients["df"].max())
+        tests = self.df_method.value
+        if self.df_method in (DfMethod.RESIDUAL, DfMethod.CLUSTERS):
+            tests += f" ({self.coefficients['df'].max():,.0f})"
         remarks = [
             f"Fitted by {method}, with the {fit.spec.link.value} link.",
             f"{size}{' events' * fit.spec.counts_events}.",
             f"Log-likelihood {loglik}, 𝐾 = {fit.k}, AIC {aic}.",
             f"Tests and {100 * (1 - self.alpha):g}% intervals of coefficients use {tests}.",
         ]
+        if fit.random:
+            remarks.append(PROFILED if self.profiled else WALD)
         if fit.settings and fit.settings.covariance:
             remarks.append(f"Standard errors are of the kind “{fit.settings.covariance}”.")
         if fit.spec.correlation:
             remarks.append(f"The errors have {fit.spec.correlation}.")
+        remarks += map(str, standardising_notes([fit]))
         if data.response.outcome:
             remarks.append(f"The outcome that is modelled is “{data.response.outcome}”.")
         if data.zero:
             zero = "a zero" if data.density.uninflated.excludes_zero else "an extra zero"
-            remarks.append(f"The inflate_ coefficients are log odds of {zero}.")
+            named = "zero part’s" if self.labels else "inflate_"
+            remarks.append(f"The {named} coefficients are log odds of {zero}.")
         if data.dispersion:
-            remarks.append(
-                f"The dispersion_ coefficients are of log {data.dispersion.part.subject}."
-            )
+            named = "dispersion part’s" if self.labels else "dispersion_"
+            remarks.append(f"The {named} coefficients are of log {data.dispersion.part.subject}.")
         if data.response.visits:
             remarks.append(
                 "The detection_ coefficients are log odds of detection, and the others are of "
@@ -116,5 +138,5 @@ class Summary(Result):
         ]
 
 
-def _groups(block: RandomBlock) -> str:
-    return f"{block.n_groups:,} groups of {block.group}"
+def _groups(block: RandomBlock, labels: Labels) -> str:
+    return f"{block.n_groups:,} groups of {labels.group(block.group) if labels else block.group}"

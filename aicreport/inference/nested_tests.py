@@ -3,16 +3,32 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
+
+import numpy as np
 
 from .. import families
-from ..errors import FailedFitError, IncomparableModelsError, UnsupportedModelError
+from ..errors import (
+    AicReportError,
+    FailedFitError,
+    IncomparableModelsError,
+    UnsupportedModelError,
+    naming,
+)
+from ..kernels import Array
+from ..model.fit import Fit, estimates_of
 from ..model.labels import LabelsLike
 from ..model.notes import NOTABLE_GAIN
+from ..model.terms import Part
+from ..refit.robust import is_robust
 from ..selection.candidates import Models
 from ..selection.grouped import for_each_group
 from .nesting import Nesting, edges, nesting
-from .pairs import Pair, read_pair
-from .results.nested import NestedTest
+from .pairs import Pair, pair_in, read_models, read_pair
+from .results.nested import NestedSequence, NestedTest
+from .wald import added_directions, design_of, wald_test
+
+MOST_IN_SEQUENCE = 100
 
 
 def _nested(pair: Pair) -> tuple[Pair, float, Nesting]:
@@ -37,13 +53,15 @@ def _nested(pair: Pair) -> tuple[Pair, float, Nesting]:
 @for_each_group
 def lrtest(
     *models: Models, c_hat: float | None = None, labels: LabelsLike | None = None
-) -> NestedTest:
+) -> NestedTest | NestedSequence:
     """Test a model against a larger one that contains it, by their likelihood ratio.
+
+    Of several models, each is tested against the next smaller.
 
     Parameters
     ----------
     *models
-        Two fitted results in either order, or one dict of two. Nesting is checked.
+        Fitted results in any order, or one dict of them. Nesting is checked.
     c_hat : float, optional
         Overdispersion of Poisson or binomial models, which the statistic is divided by.
     labels : dict, optional
@@ -52,6 +70,7 @@ def lrtest(
     Returns
     -------
     NestedTest
+        Or, for more than two models, a `NestedSequence`, whose ``tests`` are those.
 
     Examples
     --------
@@ -60,9 +79,29 @@ def lrtest(
     >>> round(test.statistic, 2), round(test.pvalue, 3), round(test.delta_aicc, 2)
     (2.45, 0.118, -3.13)
     """
+    table = read_models(models, labels, c_hat)
+    if len(table) <= 2:
+        return _likelihood_ratio(pair_in(table))
+    if len(table) > MOST_IN_SEQUENCE:
+        raise AicReportError(
+            f"lrtest takes at most {MOST_IN_SEQUENCE} nested models. Rank these with aictab."
+        )
+    held, order = table.ranking.models, np.argsort(table.ranking.scores["K"], kind="stable")
+    named = [(held.name(position), held.fit(position)) for position in order.tolist()]
+    tables = (read_models([dict(two)], labels, table.ranking.c_hat) for two in pairwise(named))
+    return NestedSequence(table, [_likelihood_ratio(pair_in(two)) for two in tables])
+
+
+def _likelihood_ratio(pair: Pair) -> NestedTest:
     from scipy.special import chdtrc
 
-    pair, ratio, verdict = _nested(read_pair(models, labels, c_hat))
+    for name, fit in zip(pair.names, pair.fits, strict=True):
+        if is_robust(fit):
+            raise UnsupportedModelError(
+                f"Model {name!r} has a robust covariance, which a likelihood ratio would ignore. "
+                "Use ftest, which takes it into account."
+            )
+    pair, ratio, verdict = _nested(pair)
     if pair.fits[0].spec.family is families.ASYMMETRIC_LAPLACE:
         raise UnsupportedModelError(
             f"Model {pair.names[0]!r}: the likelihood ratio of quantile regressions is not "
@@ -85,6 +124,9 @@ def lrtest(
 def ftest(*models: Models, labels: LabelsLike | None = None) -> NestedTest:
     """Test a least-squares model against a larger one, by the extra sum of squares.
 
+    Regressions of any family that have a robust covariance get Wald's F from that covariance.
+    With clusters, its denominator has one degree of freedom fewer than there are clusters.
+
     Parameters
     ----------
     *models
@@ -106,6 +148,8 @@ def ftest(*models: Models, labels: LabelsLike | None = None) -> NestedTest:
     from scipy.special import fdtrc
 
     pair, ratio, verdict = _nested(read_pair(models, labels))
+    if any(map(is_robust, pair.fits)):
+        return _robust_test(pair, verdict)
     for name, fit in zip(pair.names, pair.fits, strict=True):
         if not fit.spec.least_squares or fit.nobs < fit.k:
             raise UnsupportedModelError(
@@ -119,3 +163,51 @@ def ftest(*models: Models, labels: LabelsLike | None = None) -> NestedTest:
     test.statistic = math.expm1(ratio / pair.fits[0].nobs) * test.df_resid / test.df
     test.pvalue = float(fdtrc(test.df, test.df_resid, test.statistic))
     return test
+
+
+def _robust_test(pair: Pair, verdict: Nesting) -> NestedTest:
+    """Wald's F for what the larger model adds, from that model's covariance."""
+    (small, large), (small_name, name) = pair.fits, pair.names
+    with naming(name):
+        if not is_robust(large):
+            raise UnsupportedModelError(
+                f"it lacks the robust covariance of model {small_name!r}. Fit both with it."
+            )
+        if verdict is not Nesting.INSIDE or pair.comparison.unpaired or pair.comparison.orders:
+            raise UnsupportedModelError(
+                "a robust test needs models that differ only in their terms, and that were fitted "
+                "to the rows in one order. Refit them so, or use term_tests."
+            )
+        hypothesis, null = _restrictions(small, large)
+        statistic = wald_test(large, hypothesis, corrected=True, null=null)
+        if math.isnan(statistic.value) or statistic.df != large.k - small.k:
+            raise UnsupportedModelError(
+                "its robust covariance cannot test all that it adds, as there are too few "
+                "clusters or some of it is not a coefficient. Test fewer terms at a time."
+            )
+    return NestedTest(
+        "f_test", pair.table, pair.names, pair.fits, pair.loglik, statistic.value,
+        statistic.pvalue, verdict, robust_df=statistic.df_resid,
+    )  # fmt: skip
+
+
+def _restrictions(small: Fit, large: Fit) -> tuple[Array, Array]:
+    """What the smaller model fixes of the larger one's parameters, and at which values."""
+    inner, outer = estimates_of(small), estimates_of(large)
+    hypotheses, nulls = [], []
+    for part in dict.fromkeys(column.term.equation for column in outer.columns):
+        kept, slots = (
+            [slot for slot, column in enumerate(columns) if column.term.equation == part]
+            for columns in (inner.columns, outer.columns)
+        )
+        if (design := design_of(large, slots)) is None:
+            raise UnsupportedModelError("its predictors are not known. Use term_tests.")
+        constant = np.ones((len(design), int(large.spec.implicit_intercept)))
+        others = design_of(small, kept)
+        added = added_directions(design, constant if others is None else np.c_[constant, others])
+        hypotheses.append(added @ design @ np.eye(len(outer.parameters))[slots])
+        shift = np.zeros(len(design))
+        for sign, offset in ((1, inner.offset), (-1, outer.offset)):
+            shift += 0 if offset is None or part != Part() else sign * offset
+        nulls.append(added @ shift)
+    return np.vstack(hypotheses), np.concatenate(nulls)

@@ -11,11 +11,14 @@ import numpy as np
 from ..errors import AicReportError, AicReportWarning
 from ..kernels import Array
 from ..model.fit import Fit
-from ..model.labels import LabelsLike
+from ..model.labels import Labels, LabelsLike
 from ..quiet import own_filters
 from ..selection.candidates import Models
 from ..selection.comparability import Comparison
+from ..selection.criteria import CRITERIA
+from ..selection.models import ModelSet
 from ..selection.rank import aictab
+from ..selection.ranking import Ranking
 from ..selection.table import SelectionTable
 
 
@@ -34,10 +37,16 @@ class Pair:
         return Pair(self.names[::-1], self.fits[::-1], self.loglik[::-1], self.table)
 
 
-def read_pair(
+def table_of_one(name: str, fit: Fit, labels: LabelsLike | None) -> SelectionTable:
+    """Holds a model and its labels for a result that does not rank it."""
+    scores, models = {"value": np.zeros(1)}, ModelSet([name], [fit], Comparison())
+    return SelectionTable(Ranking(CRITERIA["AIC"], models, scores, labels=Labels.of(labels)))
+
+
+def read_models(
     models: Sequence[Models], labels: LabelsLike | None, c_hat: float | None = 1.0
-) -> Pair:
-    """Two results, or one dict, list or table of two, checked as `aictab` checks them.
+) -> SelectionTable:
+    """Several results, or one dict, list or table of them, checked as `aictab` checks them.
 
     A ``c_hat`` of None stands for the table's own, if a table is given.
     """
@@ -50,7 +59,17 @@ def read_pair(
         warnings.simplefilter("ignore", AicReportWarning)
         both = models[0] if len(models) == 1 else list(models)
         table = aictab(both, criterion="AIC", c_hat=c_hat, labels=labels)
-    if not isinstance(table, SelectionTable) or len(table) != 2:
+    if not isinstance(table, SelectionTable):
+        raise AicReportError("A test compares the models of one set. Pass one group's at a time.")
+    return table
+
+
+def read_pair(models: Sequence[Models], labels: LabelsLike | None) -> Pair:
+    return pair_in(read_models(models, labels))
+
+
+def pair_in(table: SelectionTable) -> Pair:
+    if len(table) != 2:
         raise AicReportError(f"A test compares two models, not {len(table)}. Pass exactly two.")
     held = table.ranking.models
     return Pair(held.names(np.arange(2)), held.examples(), table.ranking.scores["loglik"], table)

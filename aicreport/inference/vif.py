@@ -7,17 +7,14 @@ import numpy as np
 from ..adapters import read
 from ..errors import AicReportError, listing, naming
 from ..kernels import Array
+from ..kernels.least_squares import basis_of
 from ..model.fit import Fit, estimates_of
-from ..model.labels import Labels, LabelsLike
+from ..model.labels import LabelsLike
 from ..refit.batched import BatchRefitter
 from ..selection.blocks import Holdings
 from ..selection.candidates import Models, sole
-from ..selection.comparability import Comparison
-from ..selection.criteria import CRITERIA
 from ..selection.grouped import for_each_group
-from ..selection.models import ModelSet
-from ..selection.ranking import Ranking
-from ..selection.table import SelectionTable
+from .pairs import table_of_one
 from .results.vif import VarianceInflation
 
 
@@ -26,7 +23,8 @@ def vif(fit: Models, *, labels: LabelsLike | None = None) -> VarianceInflation:
     """Measure how much each term's variance is inflated by its correlation with the others.
 
     A factor or spline gets one value, which does not depend on its coding. Each equation of a
-    model with several is taken by itself. Robust covariances are not used.
+    model with several is taken by itself. Robust covariances are not used. Interactions are left
+    out, as their correlation with their own predictors depends only on where those are zero.
 
     Parameters
     ----------
@@ -58,14 +56,21 @@ def vif(fit: Models, *, labels: LabelsLike | None = None) -> VarianceInflation:
     columns, root = [given[at] for at in used], root[used]
     every = Holdings(columns, np.ones((1, len(columns)), bool)).spans()
     spans = [span for span in every if not columns[span[0]].is_intercept]
+    products = [
+        slot
+        for slot, column in enumerate(columns)
+        if any(columns[span[0]].term.is_margin_of(column.term) for span in spans)
+    ]
+    if products:  # the covariance given their coefficients is that of the model without them
+        basis = basis_of(root[products].T)
+        root, spans = root - root @ basis @ basis.T, [s for s in spans if s[0] not in products]
     terms, values = [columns[span[0]].term for span in spans], []
     for term, span in zip(terms, spans, strict=True):
         beside = [s for t, s in zip(terms, spans, strict=True) if t.equation == term.equation]
         rest = [at for other in beside if other is not span for at in other]
         values.append(_volume(root[span]) + _volume(root[rest]) - _volume(root[span + rest]))
-    scores, models = {"value": np.zeros(1)}, ModelSet([name], [model], Comparison())
-    parent = SelectionTable(Ranking(CRITERIA["AIC"], models, scores, labels=Labels.of(labels)))
-    return VarianceInflation(parent, terms, np.exp(values), np.array([len(s) for s in spans]))
+    parent, df = table_of_one(name, model, labels), np.array([len(span) for span in spans])
+    return VarianceInflation(parent, terms, np.exp(values), df, bool(products))
 
 
 def _root(fit: Fit) -> Array:

@@ -52,10 +52,12 @@ class Mixtures(NamedTuple):
         return self.mean(area), density
 
 
-def t_quantile(df: Array | float, area: float) -> Array:
+def t_quantile(df: Array, area: float) -> Array:
     from scipy.special import stdtrit
 
-    return stdtrit(np.minimum(df, NORMAL_DF), area)
+    df = np.minimum(df, NORMAL_DF)
+    alike = df.size > 1 and df.min() == df.max()  # as is usual, and each quantile is slow
+    return np.full(df.shape, stdtrit(df.min(), area)) if alike else stdtrit(df, area)
 
 
 def mixture_limits(mixtures: Mixtures, tail: float) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -40,14 +40,17 @@ class Pivot(NamedTuple):
 
 
 class DfMethod(Enum):
-    """Where a model's degrees of freedom come from."""
+    """Where a model's degrees of freedom come from, in words that follow "intervals use"."""
 
-    NORMAL = auto()  # they are infinite
-    RESIDUAL = auto()
-    CORRECTED = auto()  # residual, with variances times n / df, as the dispersion is ML's
-    CLUSTERS = auto()  # one fewer than the clusters of a robust covariance
-    SATTERTHWAITE = auto()  # with the REML fit
-    BETWEEN_WITHIN = auto()
+    NORMAL = "the normal distribution"
+    RESIDUAL = "𝑡 on the residual degrees of freedom"
+    CORRECTED = "𝑡 on the residual degrees of freedom, with variances multiplied by 𝑛/df"
+    CLUSTERS = "𝑡 on one fewer degrees of freedom than clusters"
+    SATTERTHWAITE = "the REML fit, with Satterthwaite’s degrees of freedom"
+    BETWEEN_WITHIN = (
+        "𝑡 on between-within degrees of freedom, with variances corrected for the estimation of "
+        "the fixed effects"
+    )
 
 
 class Correction(NamedTuple):

@@ -10,12 +10,14 @@ import numpy as np
 
 from ..errors import UnsupportedModelError
 from ..kernels import Array
+from ..model.fit import Fit
 from ..model.response import codes_of
 from .covariance import ClusterJackknife, Covariance, Rescaled, Sandwich
 
 Kept = Array | slice | None  # the rows that carry information; None for all
 LEVERAGE_POWERS = {"hc2": 0.5, "hc3": 1.0}
 OLD_NAMES = {"nw-panel": "hac-panel", "nw-groupsum": "hac-groupsum", "fixed_scale": "fixed scale"}
+MODEL_BASED = ("", "nonrobust", "eim", "scaled", "fixed scale", "naive")
 SANDWICHES = ("hc0", "hc1", "hc2", "hc3", "hac", "hac-panel", "hac-groupsum", "cluster")
 
 
@@ -109,3 +111,9 @@ class Scatter:
         breaks = marks[1:] != marks[:-1] if "groups" in self.given else marks[1:] < marks[:-1]
         edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(marks)]
         return list(zip(edges, edges[1:], strict=False))
+
+
+def is_robust(fit: Fit) -> bool:
+    """Whether its covariance does not assume that its likelihood is the true one."""
+    kind = fit.settings.covariance.lower() if fit.settings else ""
+    return OLD_NAMES.get(kind, kind) not in MODEL_BASED

@@ -13,7 +13,7 @@ from .. import families
 from ..kernels import Array
 from ..kernels.maximise import maximise
 from ..kernels.mixed.laplace import LaplaceMixed
-from ..kernels.objective import Equation, Solutions
+from ..kernels.objective import Equation, Objective, Solutions
 from ..model.spec import Link
 from .data import ModelData
 from .effects import Effects
@@ -37,10 +37,12 @@ LINKS = {
 }
 
 
-def mixed_statistics(data: ModelData, effects: Effects) -> MixedStatistics | None:
+def mixed_statistics(
+    data: ModelData, objective: Objective, effects: Effects | None
+) -> MixedStatistics | None:
     known = data.mean.link in LINKS.get(data.family, ())
     plain = data.dispersion is None and data.truncation is None
-    return MixedStatistics(data, effects) if known and plain else None
+    return MixedStatistics(data, objective, effects) if known and plain else None
 
 
 @dataclass(eq=False)
@@ -48,18 +50,20 @@ class MixedStatistics:
     """Shares of the variance of the linear predictor and the noise, on the scale of the link."""
 
     data: ModelData
-    effects: Effects
+    objective: Objective
+    effects: Effects | None
 
     keys = ("r2_marginal", "r2_conditional")
 
     def values(self, solutions: Solutions) -> Mapping[str, Array]:
-        design, parameters = self.effects.objective.equations[0].design, solutions.parameters
+        design, parameters = self.objective.equations[0].design, solutions.parameters
         # The triangular factor keeps the digits that a covariance matrix of raw columns loses.
         root = np.asarray(np.linalg.qr(design - design.mean(0), mode="r"))
         fixed = ((parameters[:, : design.shape[1]] @ root.T) ** 2).sum(1) / (len(design) - 1)
-        explained = fixed + _random_variance(self.effects, parameters)
-        dispersions = family_parameters(self.data, self.effects.objective, parameters).values()
-        total = explained + self._noise(next(iter(dispersions), np.ones(1)))
+        by_group, by_row = _random_variances(self.effects, parameters)
+        explained = fixed + by_group
+        dispersions = family_parameters(self.data, self.objective, parameters).values()
+        total = explained + by_row + self._noise(next(iter(dispersions), np.ones(1)))
         return dict(zip(self.keys, (fixed / total, explained / total), strict=True))
 
     def _noise(self, dispersion: Array) -> Array | float:
@@ -86,18 +90,26 @@ class MixedStatistics:
     @cached_property
     def _mean_count(self) -> float:
         """From the model with only an intercept and the same random effects."""
+        if self.effects is None:
+            return float(np.average(self.data.y, weights=self.data.response.counts))
         own = self.effects.objective
         assert isinstance(own, LaplaceMixed)
         null = replace(
             own, equations=[Equation(np.ones((len(own.y), 1)))], density=own.density.uninflated
         )
         parameters = maximise(null).parameters
-        spread = _random_variance(replace(self.effects, objective=null), parameters)
+        spread = _random_variances(replace(self.effects, objective=null), parameters).sum(0)
         return float(np.exp(parameters[0, 0] + spread[0] / 2))
 
 
-def _random_variance(effects: Effects, parameters: Array) -> Array:
-    """The mean, over the rows, of the variance that the random effects add."""
-    values = [each.term.values for each in effects.named]
-    pairs = zip(effects.covariances(parameters), values, strict=True)
-    return np.sum([(matrix * (z.T @ z)).sum((1, 2)) / len(z) for matrix, z in pairs], axis=0)
+def _random_variances(effects: Effects | None, parameters: Array) -> Array:
+    """The mean variance that the effects of groups add to a row, and that its own effect adds.
+
+    An effect for each observation is residual variance (Nakagawa et al. 2017).
+    """
+    variances = np.zeros((2, len(parameters)))
+    if effects is not None:
+        for named, matrices in zip(effects.named, effects.covariances(parameters), strict=True):
+            z, of_one_row = named.term.values, named.term.n_groups == len(named.term.codes)
+            variances[int(of_one_row)] += (matrices * (z.T @ z)).sum((1, 2)) / len(z)
+    return variances

@@ -13,6 +13,7 @@ import numpy as np
 from .. import families
 from ..design.design import Design, right_side
 from ..families.base import ResponseKind
+from ..families.counts import COUNTS
 from ..kernels import Array
 from ..kernels.least_squares import basis_of
 from ..kernels.links import Link
@@ -302,7 +303,7 @@ class Regression:
     @cached_property
     def small_sample(self) -> SmallSample | None:
         clusters = self.named_values().get(Extra.CLUSTERS) if self.options else None
-        return small_sample_for(self.data, self.objective, clusters, self.inflated)
+        return small_sample_for(self.data, lambda: self.objective, clusters, self.inflated)
 
     def predictor(self) -> Predictor:
         linear = self.linear_predictor()
@@ -345,10 +346,14 @@ class Regression:
 
     def statistics(self) -> Statistics | None:
         if self.effects:
-            return mixed_statistics(self.data, self.effects)
+            return self.variance_shares()
         return statistics_of(
             self.objective, self.spec, self.design.matrix, self.response, self.nobs()
         )
+
+    def variance_shares(self) -> Statistics | None:
+        """The R² of mixed models, which a plain model has when it is ranked among them."""
+        return mixed_statistics(self.data, self.objective, self.effects)
 
     def structure(self) -> Structure | None:
         reduced = self.restriction and self.restriction.reduced(self.objective).equations[0]
@@ -410,8 +415,8 @@ class Regression:
         zero = ""
         for submodel, held in zip(self.data.submodels[1:], others, strict=True):
             side = right_side(submodel.design, held)
-            if submodel.part.role is Role.ZERO and self.spec.family is families.BETA:
-                terms.append(f"zi({side})")  # its bar starts a model of the precision
+            if submodel.part.role is Role.ZERO and self.spec.family.support is not COUNTS:
+                terms.append(f"zi({side})")  # only for counts is a bar always the zero part
             elif submodel.part.role is Role.ZERO:
                 zero = f" | {side}"
             elif submodel.part.role is Role.DISPERSION and side != "1" and not self.stratified:

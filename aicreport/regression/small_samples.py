@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -19,16 +20,16 @@ from .objectives import objective_for
 
 
 def small_sample_for(
-    data: ModelData, objective: Objective, clusters: Array | None, robust: bool
+    data: ModelData, objective: Callable[[], Objective], clusters: Array | None, robust: bool
 ) -> SmallSample | None:
     """None where the usual covariance serves: with exact t, or with no dispersion to estimate."""
     if clusters is not None:
         groupings = np.reshape(clusters, (len(clusters), -1)).T
         return ClusterDf(min(int(codes_of(grouping).max()) + 1 for grouping in groupings))
     if data.linear and data.dispersion and not (data.zero or robust):
-        objective = objective_for(replace(data, restricted=True))
-    if isinstance(objective, GaussianMixed | Gls):
-        return Satterthwaite(objective)
+        return _satterthwaite(objective_for(replace(data, restricted=True)))
+    if data.by_gls or (data.linear and data.mean.random and not (data.zero or data.dispersion)):
+        return _satterthwaite(objective())
     counts = data.response.counts
     # Weights that multiply log-likelihoods count rows, unless they are too small to.
     rows = float(counts.sum())
@@ -41,4 +42,9 @@ def small_sample_for(
         return None
     # A GLM's covariance has Pearson's dispersion, which is on the residual df already.
     method = DfMethod.CORRECTED if data.exponential is None and not robust else DfMethod.RESIDUAL
-    return ResidualDf(method, rows, rows + objective.n_extra)
+    return ResidualDf(method, rows, rows + objective().n_extra)
+
+
+def _satterthwaite(objective: Objective) -> Satterthwaite:
+    assert isinstance(objective, GaussianMixed | Gls)
+    return Satterthwaite(objective)

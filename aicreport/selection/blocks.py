@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -76,26 +75,6 @@ class Block(NamedTuple):
 
         estimate, variance = self.estimate * factors, self.variance * factors**2
         return self._replace(estimate=estimate, variance=variance, corrected=corrected)
-
-
-class Contrast(Enum):
-    """What is made of the first half of the predictions and the second."""
-
-    NONE = auto()
-    DIFFERENCE = auto()
-    LOG_RATIO = auto()
-
-    def of(self, found: Prediction) -> Prediction:
-        if self is Contrast.NONE:
-            return found
-        estimate, gradient = found.estimate, found.gradient
-        if self is Contrast.LOG_RATIO:
-            gradient = None if gradient is None else gradient / estimate[..., None]
-            estimate = np.log(estimate)
-        return Prediction(
-            np.subtract(*np.split(estimate, 2, axis=1)),
-            None if gradient is None else np.subtract(*np.split(gradient, 2, axis=1)),
-        )
 
 
 def delta_variance(prediction: Prediction, root: Array) -> Array:

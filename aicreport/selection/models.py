@@ -20,6 +20,8 @@ from ..model.protocols import NewData, Prediction, Refitter
 from ..model.spec import Form, Likelihood
 from ..model.terms import Column, Role, Term
 from ..refit.resampling import resampler
+from ..regression.mixed_r2 import MixedStatistics
+from ..regression.regression import Regression
 from .ambiguity import Meaning, ambiguities, offset_digest
 from .blocks import Block, Holdings, combinations, delta_variance, inflation_factors
 from .combination import Combination
@@ -89,6 +91,8 @@ class ModelSet:
 
         def value(fit: Fit) -> float:
             known = fit.statistics
+            if key in MixedStatistics.keys and isinstance(fit.submodels, Regression):
+                known = known if fit.random else fit.submodels.variance_shares()
             return known.values(fit.solution())[key][0] if known and key in known.keys else np.nan
 
         return np.array(list(self.each(at, value)))
@@ -222,7 +226,7 @@ class ModelSet:
             theirs = self.fit(other)
             if scales.get(first) != scales.get(other):
                 reason = "their responses are on different scales or coded differently"
-                fix = "Average a sub-table on one scale: table.subset(names=[...])."
+                fix = "Pass scale='original', or average a sub-table on one scale (table.subset)."
             elif _categories(ours) != _categories(theirs):
                 reason, fix = "they predict different categories", "Average one kind at a time."
             elif on_link and ours.spec.zeros is not theirs.spec.zeros:

@@ -9,6 +9,7 @@ from functools import cache, partial
 import numpy as np
 
 from ..kernels import Array
+from ..model.standardised import standardising_notes
 from ..model.terms import Part
 from ..render.cells import decimals, write_cells
 from ..render.table import Field, Under
@@ -90,7 +91,11 @@ class TermColumns:
             "mark": "+ shows that it is included",
         }
         used = [text for kind, text in meanings.items() if any(f.kind == kind for f in shown)]
-        return [f"Under a term, {', and '.join(used)}."] if used else []
+        notes = [f"Under a term, {', and '.join(used)}."] if used else []
+        if any(field.kind == "estimate" for field in shown):
+            fits = self.table.ranking.models.examples(self.table.positions)
+            notes += map(str, standardising_notes(fits))
+        return notes
 
 
 def _marks(held: Array, span: list[int], n: int) -> Array:

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from ...kernels import Array
+from ...model.estimates import NO_ESTIMATES
 from ...model.notes import Note, Wording
 from ...render.cells import decimals, write_cells, write_number
 from ...render.table import Field, Table, Under, field_of
@@ -26,7 +27,8 @@ class AverageNote(Wording):
         "overdispersion."
     )
     OWN_VARIANCES = "Variances already allow for overdispersion, and are not multiplied by ĉ."
-    TAIL_AREAS = "Limits are those of model-averaged tail-area intervals."
+    TAIL_AREAS = "Intervals are from model-averaged tail areas, using {}."
+    OF_ONE_MODEL = "Intervals use {}."
 
 
 def inflation_notes(table: SelectionTable) -> Iterator[Note]:
@@ -100,11 +102,10 @@ class Averaged(Labelled):
             return field_of(f"{side} {level}", numbers, "estimate", digits, under=under)
 
         error = "SE (log)" if self.are_ratios else "SE"
+        legend = "unconditional " * (len(self.parent) > 1) + "standard error"
         fields = {
             "estimate": field_of(header, values.estimate, "estimate", digits),
-            "se": field_of(
-                error, values.se, "estimate", digits, legend="unconditional standard error"
-            ),
+            "se": field_of(error, values.se, "estimate", digits, legend=legend),
             "lower": limit("Lower", values.lower),
             "upper": limit("Upper", values.upper),
         }
@@ -118,10 +119,18 @@ class Averaged(Labelled):
 
     def all_notes(self) -> list[str]:
         table = self.parent
-        found = [basis_note(table), *self.own_notes(), *inflation_notes(table)]
-        if self.intervals.method == "mata":
-            found.append(note(AverageNote.TAIL_AREAS))
-        return [str(each) for each in (*found, *cautions(table, self.labels))]
+        notes = [basis_note(table)] if len(table) > 1 else []
+        notes += [*self.own_notes(), *inflation_notes(table), *self._interval_notes()]
+        return [str(remark) for remark in (*notes, *cautions(table, self.labels))]
+
+    def _interval_notes(self) -> Iterator[Note]:
+        if self.intervals.method == "wald":
+            return
+        table = self.parent
+        fits = table.ranking.models.examples(table.positions)
+        methods = dict.fromkeys((fit.estimates or NO_ESTIMATES).df_method for fit in fits)
+        code = AverageNote.TAIL_AREAS if len(table) > 1 else AverageNote.OF_ONE_MODEL
+        yield note(code, "; or ".join(method.value for method in methods))
 
     def frame_columns(self, table: Table) -> list[str]:
         return ["estimate", "se", "lower", "upper"]

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from ...model.fit import Fit
 from ...model.labels import Labels
 from ...model.notes import Note, Wording
-from ...model.origin import Scaling, Standardising
+from ...model.standardised import scalings_of as scalings_of
+from ...model.standardised import standardising_notes
 from ...model.terms import Column, Role
 from ...render.words import joined, quoted
 from ...selection.notes import note
@@ -23,7 +24,6 @@ _PROCESSES = {"ar": "AR", "ma": "MA"}
 
 
 class CodingNote(Wording):
-    PER_SD = "Coefficients of continuous predictors are per {}."
     CATEGORY = "Each outcome is compared with {}."
     OUTCOME = "The modelled outcome is {}."
     OUTCOMES = "The models differ in the outcome that they model: {}."
@@ -45,19 +45,7 @@ def coding_notes(
     if levels := labels.references([c for c in every if factors & {*c.term.factors}]):
         code = CodingNote.REFERENCES if levels[1:] else CodingNote.REFERENCE
         yield note(code, joined(map(quoted, levels), most=len(levels)))
-    if scaled := [kind for kind, scaling in scalings_of(fits).values() if not scaling.binary]:
-        twice = scaled[0] is Standardising.TWO_SD
-        yield note(CodingNote.PER_SD, "two standard deviations" if twice else "standard deviation")
-
-
-def scalings_of(fits: Sequence[Fit]) -> dict[str, tuple[Standardising, Scaling]]:
-    """By its key, each input that any of the models standardised."""
-    return {
-        scaling.input.key: (fit.origin.standardising, scaling)
-        for fit in fits
-        if fit.origin and fit.origin.standardising
-        for scaling in fit.origin.scalings
-    }
+    yield from standardising_notes(fits)
 
 
 def lag_labels(columns: Sequence[Column], labels: Labels) -> Labels:

@@ -11,16 +11,17 @@ from ...model.fit import Fit
 from ...model.labels import Labels, reference_levels
 from ...model.notes import Note, Wording
 from ...model.spec import Ratio
+from ...model.standardised import scalings_of
 from ...model.terms import Column, Factor, Term
 from ...render.cells import decimals
 from ...render.table import Heading, Table, field_of, labelled
-from ...render.words import joined, quoted
+from ...render.words import joined, percent, quoted
 from ...selection.notes import note
 from ...selection.phrases import spoken_term
 from ..interactions import margins
 from ..standardising import Scaling
 from .averaged import Averaged, ratio_decimals
-from .coding import coding_notes, lag_labels, scalings_of
+from .coding import coding_notes, lag_labels
 from .equations import headings_of, in_basis, ratio_kind
 
 EXPONENTIATED = "exp(β)"
@@ -30,6 +31,10 @@ SPARE_DIGITS, USUAL_DIGITS = 1, 2
 
 class CoefficientNote(Wording):
     FULL = "A coefficient counts as zero in a model that lacks it."
+    EXTENDED = (
+        "Its interval is that of the models containing it, extended to zero where the others hold "
+        "more than {} of the weight."
+    )
     CONDITIONAL = "Each coefficient is averaged over the models containing it."
     AT_MEANS = (
         "Coefficients are those of centred predictors, so intercepts and main effects apply at the "
@@ -41,6 +46,9 @@ class CoefficientNote(Wording):
         "means."
     )
     LEFT_OUT = "We did not average {}, because {}."
+    PER_SD = (
+        "Each {} is per {}standard deviation of its predictor, even if that has only two values{}."
+    )
     BASELINE = "An exponentiated intercept is a baseline, not a ratio."
     BASIS = "The coefficients of a basis describe a curve together, and none is a ratio."
 
@@ -162,7 +170,21 @@ class AveragedCoefficients(Averaged):
         )
 
     def own_notes(self) -> Iterator[Note]:
-        yield note(CoefficientNote.FULL if self.full else CoefficientNote.CONDITIONAL)
+        if len(self.parent) > 1:
+            yield note(CoefficientNote.FULL if self.full else CoefficientNote.CONDITIONAL)
+        if (
+            self.full
+            and self.intervals.method == "mata"
+            and self.weight.min() < 1 - self.intervals.tail
+        ):
+            yield note(CoefficientNote.EXTENDED, percent(self.intervals.tail))
+        if scaling := self.scaling:
+            yield note(
+                CoefficientNote.PER_SD,
+                "ratio" if self.ratio else "coefficient",
+                "partial " * scaling.partial,
+                ", and is in standard deviations of the response" * scaling.by_response,
+            )
         yield from coding_notes(self.fits, self.every_column, self.columns, self.labels)
         if self.ratio and any(column.is_intercept for column in self.columns):
             yield note(CoefficientNote.BASELINE)
@@ -196,9 +218,9 @@ class AveragedCoefficients(Averaged):
                 else f"at {name} = 0"
             )
 
-        terms = list(dict.fromkeys(column.term for column in self.conditional))
+        terms = list({column.term.key: column.term for column in self.conditional}.values())
         clauses = [
-            f"that of {spoken_term(labels, term)} {joined(map(setting, partners[term]))}"
+            f"that of {spoken_term(labels, term)} {joined(map(setting, partners[term.key]))}"
             for term in terms[:MOST_MARGINS]
         ]
         return clauses + ["and so on"] * (len(terms) > MOST_MARGINS)

@@ -24,6 +24,7 @@ class VarianceInflation(Labelled):
     terms: Sequence[Term]
     vif: Array
     df: Array
+    without_interactions: bool = False  # whether the model has some, which were left out
     topic = "vif"
 
     @property
@@ -40,4 +41,6 @@ class VarianceInflation(Labelled):
             "adjusted": field_of("Adjusted", self.adjusted, legend=legend),
         }
         notes = [str(each) for each in fit_notes(self.parent, self.labels)]
+        if self.without_interactions:
+            notes.insert(0, "Values are those of the predictors, without their interactions.")
         return Table("Variance inflation factors", fields, len(names), list(fields), notes)
