@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ import pandas as pd
 from ..errors import AicReportError, listing, loosely, whole
 from ..kernels import Array
 from ..model.expressions import parse
-from ..model.fit import Fit
+from ..model.fit import Fit, estimates_of
 from ..model.spec import Zeros
 from ..model.terms import Column, Factor, Role, variables_of
 from ..selection.table import SelectionTable
@@ -34,6 +35,8 @@ QUARTILES = (0.25, 0.5, 0.75)
 # Values are on a logarithmic scale if they span this ratio, and half are below this share of the
 # largest. Even steps in the logarithm over three decades just qualify.
 DECADES, BUNCHED = 999, 0.04
+# The values that have been read from each fit's own copy of its data, as a report reads many.
+_COPIED: WeakKeyDictionary[Fit, dict[str, pd.Series | None]] = WeakKeyDictionary()
 
 
 def spans_decades(values: Array) -> bool:
@@ -111,6 +114,13 @@ def _plain_columns(fit: Fit) -> dict[str, Array]:
 
 def _fitted_values(fit: Fit, name: str, fitted: Array | None) -> pd.Series | None:
     """The data may have been changed since the fit, unless `fit_models` took a copy."""
+    known = _COPIED.setdefault(fit, {}) if fit.origin else {}
+    if name not in known:
+        known[name] = _read_values(fit, name, fitted)
+    return known[name]
+
+
+def _read_values(fit: Fit, name: str, fitted: Array | None) -> pd.Series | None:
     response = fit.response
     cells = response.column(name) if response else None
     if fitted is not None and (cells is None or not (fit.origin or _equal(cells, fitted))):
@@ -120,8 +130,9 @@ def _fitted_values(fit: Fit, name: str, fitted: Array | None) -> pd.Series | Non
     if cells is None:
         return None
     counted = response and len(response.values) == len(cells)
-    cells = cells.set_axis(response.counts if response and counted else np.ones(len(cells)))
-    return cells if fit.origin and fitted is not None else cells.dropna()
+    cells = cells.copy(deep=False)
+    cells.index = pd.Index(response.counts if response and counted else np.ones(len(cells)))
+    return cells.dropna() if pd.isna(cells.to_numpy()).any() else cells
 
 
 def _equal(cells: pd.Series, fitted: Array) -> bool:
@@ -137,7 +148,9 @@ class Variables:
         self.fits: list[Fit] = models.examples(table.positions) or [models.fit(0)]
         self.columns: list[Column] = []
         if all(fit.estimates and not fit.spec.serial for fit in self.fits):
-            self.columns = models.holdings(table.positions).columns
+            alone = len(self.fits) == 1 and not models.searched
+            held = estimates_of(self.fits[0]) if alone else models.holdings(table.positions)
+            self.columns = list(held.columns)
         origins = [fit.origin for fit in self.fits if fit.origin]
         strata = [replace(f, categorical=True) for origin in origins for f in origin.strata]
         self.stratifying = {name for each in strata for name in each.expression.variables}

@@ -35,7 +35,7 @@ from .quantities import (
 )
 from .ratios import ratio_in
 from .request import at_one_exposure, averaged
-from .results.marginal import Contrasts, MarginalMeans, Slopes
+from .results.marginal import Contrasts, MarginalMeans, Slopes, cells_of
 
 MOST_CONTRASTS = 20_000
 Settings = Mapping[str, Any] | None  # a value, or several, for each of some variables
@@ -168,8 +168,8 @@ def contrasts(
         cells, gradients = _gradients(grid, name)
         weights = weights @ gradients
     compared, ratio = list(grid.compared), _ratio(question) if exponentiate else None
-    ours, theirs = grid.cells.iloc[first], grid.cells[compared].iloc[second]
-    spelt = [" ".join(map(str, row)) for row in grid.cells[compared].itertuples(index=False)]
+    ours, theirs = grid.cells.take(first), grid.cells.iloc[:, len(grid.by) :].take(second)
+    spelt = [" ".join(map(str, row)) for row in cells_of(grid.cells, compared)]
     sign = " / " if ratio else " - "
     keys = [spelt[one] + sign + spelt[other] for one, other in zip(first, second, strict=True)]
     index = index_of([*(ours[name] for name in grid.by), pd.Series(keys, name="contrast")])
@@ -416,7 +416,7 @@ def _position(levels: pd.DataFrame, reference: object) -> int:
     if isinstance(reference, Mapping):
         reference = [reference.get(name) for name in levels]
     wanted = tuple(reference) if isinstance(reference, (list, tuple)) else (reference,)
-    rows = list(levels.itertuples(index=False, name=None))
+    rows = cells_of(levels, levels.columns)
     if wanted in rows:
         return rows.index(wanted)
     spelt = list(map(loosely, wanted))
@@ -450,11 +450,10 @@ def _tested(result: Contrasts) -> Contrasts:
     """With one model's P-values and simultaneous limits, for each group's family."""
     assert result.reference is not None
     values, pivot = result.values, None if result.averaged else result.values.pivot
-    groups = [result.settings[name] for name in result.by]
+    groups = [result.settings[name].tolist() for name in result.by]
     keys = list(zip(*groups, result.categories or [""] * len(result), strict=True))
     first, second = (
-        list(frame.itertuples(index=False, name=None))
-        for frame in (result.settings[list(result.compared)], result.reference)
+        cells_of(frame, result.compared) for frame in (result.settings, result.reference)
     )
     families: dict[Hashable, list[int]] = {}
     for row, key in enumerate(keys):

@@ -122,7 +122,7 @@ class ReferenceGrid:
             totals = np.bincount(outer, nested)[outer]
             # A cell that cannot occur keeps its rows, which the models then cannot estimate.
             shares = np.divide(nested, totals, out=shares, where=totals > 0)
-        return rows, sparse(shares, outer, np.arange(len(outer)), (len(cells), len(outer)))
+        return rows, sparse(shares, np.arange(len(outer)).reshape(len(cells), -1), len(outer))
 
     def either_side(self, name: str) -> tuple[pd.DataFrame, float]:
         """The cells a little above a variable's value and then a little below, and the gap."""
@@ -148,7 +148,9 @@ class ReferenceGrid:
 
 def index_of(columns: Sequence[pd.Series]) -> pd.Index:
     if len(columns) > 1:
-        return pd.MultiIndex.from_arrays(columns)
+        codes, levels = zip(*(pd.factorize(each.to_numpy()) for each in columns), strict=True)
+        names = [each.name for each in columns]
+        return pd.MultiIndex(levels, codes, names=names, verify_integrity=False)
     return pd.Index(columns[0] if columns else ["overall"])
 
 
@@ -174,9 +176,9 @@ def _usual(variables: Variables, name: str) -> list[Hashable]:
         return []
     if (levels := variables.levels(name, cells)) is not None:
         return levels
-    distinct = cells.unique()
+    distinct = pd.unique(cells.to_numpy())
     if len(distinct) == 2 or name in variables.stratifying:
-        return sorted(distinct.tolist())
+        return sorted(cells.unique().tolist())
     return [variables.typical(name, cells)]
 
 

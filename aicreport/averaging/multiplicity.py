@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,14 +31,14 @@ class Comparisons(NamedTuple):
     size: int
 
     @property
-    def _by_range(self) -> bool:
+    def by_range(self) -> bool:
         return self.adjustment is Adjustment.TUKEY and self.means > 2
 
     def pvalues(self, statistics: Array, df: Array) -> Array:
         """Two-sided, for all of the family's t statistics."""
         from scipy.special import stdtr
 
-        if self._by_range:
+        if self.by_range:
             return range_tail(math.sqrt(2) * np.abs(statistics), self.means, df)
         pvalues = 2 * stdtr(np.minimum(df, NORMAL_DF), -np.abs(statistics))
         match self.adjustment:
@@ -53,20 +54,25 @@ class Comparisons(NamedTuple):
 
     def critical(self, level: float, df: Array) -> Array:
         """The multiples of their errors that make simultaneous limits. Holm's are Bonferroni's."""
-        from scipy.optimize import newton
-        from scipy.special import stdtrit
+        distinct, places = np.unique(np.minimum(df, NORMAL_DF), return_inverse=True)
+        return _critical(self, level, tuple(distinct))[places]
 
-        df, places = np.unique(np.minimum(df, NORMAL_DF), return_inverse=True)
-        tail = 1 - level
-        if self.adjustment in (Adjustment.BONFERRONI, Adjustment.HOLM):
-            tail /= self.size
-        elif self.adjustment is not Adjustment.NONE:
-            tail = 1 - level ** (1 / (math.comb(self.means, 2) if self._by_range else self.size))
-        multiples = -stdtrit(df, tail / 2)
-        if self._by_range:  # from Šidák's, which is a little larger
 
-            def excess(logs: Array) -> Array:
-                return np.log(range_tail(math.sqrt(2) * np.exp(logs), self.means, df) / (1 - level))
+@lru_cache(maxsize=256)  # the groups of a table usually share their degrees of freedom
+def _critical(family: Comparisons, level: float, distinct: tuple[float, ...]) -> Array:
+    from scipy.optimize import newton
+    from scipy.special import stdtrit
 
-            multiples = np.exp(np.atleast_1d(newton(excess, np.log(multiples))))
-        return multiples[places]
+    df, tail = np.array(distinct), 1 - level
+    if family.adjustment in (Adjustment.BONFERRONI, Adjustment.HOLM):
+        tail /= family.size
+    elif family.adjustment is not Adjustment.NONE:
+        tail = 1 - level ** (1 / (math.comb(family.means, 2) if family.by_range else family.size))
+    multiples = -stdtrit(df, tail / 2)
+    if not family.by_range:
+        return multiples
+
+    def excess(logs: Array) -> Array:
+        return np.log(range_tail(math.sqrt(2) * np.exp(logs), family.means, df) / (1 - level))
+
+    return np.exp(np.atleast_1d(newton(excess, np.log(multiples))))  # from Šidák's, just above

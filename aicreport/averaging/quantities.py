@@ -48,18 +48,17 @@ def part_named(part: str) -> Role:
     return PARTS[choose("part", part, PARTS)]
 
 
-def sparse(values: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
-    """Weights or pools, of which most are zero."""
+def sparse(values: Array, columns: Array, width: int) -> Array:
+    """Weights or pools that are zero but for these values in these columns of each row."""
     from scipy.sparse import csr_array
 
-    return csr_array((values, (rows, columns)), shape)
+    starts = np.arange(0, columns.size + 1, columns.shape[1])
+    return csr_array((values.ravel(), columns.ravel(), starts), (len(columns), width))
 
 
 def differences(first: Array, second: Array, size: int) -> Array:
     """The weights that give each first row less its second, among that many rows."""
-    count = len(first)
-    signs, rows = np.repeat([1.0, -1.0], count), np.tile(np.arange(count), 2)
-    return sparse(signs, rows, np.concatenate([first, second]), (count, size))
+    return sparse(np.tile([1.0, -1.0], len(first)), np.column_stack([first, second]), size)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -65,7 +65,10 @@ class MarginalMeans(AveragedPredictions):
 
     def to_frame(self, *, columns: list[str] | None = None) -> pd.DataFrame:
         """Get the unrounded numbers. ``columns`` can add the levels as columns."""
-        fields = self._fields(self.axes if columns else pd.DataFrame())
+        if not columns:
+            numbers = [*self.values[:4], *([] if self.pvalues is None else [self.pvalues])]
+            return pd.DataFrame(np.column_stack(numbers), self.index, RESERVED[1:][: len(numbers)])
+        fields = self._fields(self.axes)
         table = Table("", fields, len(self), [key for key in RESERVED[1:] if key in fields])
         return frame_of(table, columns).set_axis(self.index)
 
@@ -135,8 +138,10 @@ class Contrasts(Slopes):
         """The labels of each contrast's two levels."""
         assert self.reference is not None
         first, second = (
-            [", ".join(map(self.labels.level, self.compared, row)) for row in _cells(frame)]
-            for frame in (self.settings[list(self.compared)], self.reference)
+            [", ".join(map(self.labels.level, self.compared, row)) for row in rows]
+            for rows in (
+                cells_of(frame, self.compared) for frame in (self.settings, self.reference)
+            )
         )
         return list(zip(first, second, strict=True))
 
@@ -181,5 +186,6 @@ class Contrasts(Slopes):
             yield note(MarginalNote.HOLM)
 
 
-def _cells(frame: pd.DataFrame) -> Iterator[tuple[Hashable, ...]]:
-    return frame.itertuples(index=False, name=None)
+def cells_of(frame: pd.DataFrame, names: Iterable[str]) -> list[tuple[Hashable, ...]]:
+    """Each row's values in some columns."""
+    return list(zip(*(frame[name].tolist() for name in names), strict=True))

@@ -121,19 +121,22 @@ class AveragedPredictions(Averaged):
         categories = list(fit.response.categories) if fit.response else []
         if quantities.scale == "link":  # of the log odds against the first, or of one predictor
             categories = categories[1:] if fit.spec.family is families.MULTINOMIAL else []
+        count = len(settings)
         if inner := categories if times is None else times.tolist():
             rows = np.repeat(np.arange(len(index)), len(inner))
             levels = [index.get_level_values(at)[rows] for at in range(index.nlevels)]
             names = [*index.names, "category" if categories else "time"]
             index = pd.MultiIndex.from_arrays([*levels, inner * len(index)], names=names)
-        rows = np.repeat(np.arange(len(settings)), len(index) // len(settings))
+        if (repeats := len(index) // count) > 1:
+            rows = np.repeat(np.arange(count), repeats)
+            settings = settings.iloc[rows]
+            reference = None if reference is None else reference.iloc[rows]
         result = cls(
             parent=table, values=values, intervals=intervals, index=index, fits=variables.fits,
-            settings=settings.iloc[rows], scale=quantities.scale, part=quantities.part,
-            reference=None if reference is None else reference.iloc[rows],
+            settings=settings, reference=reference, scale=quantities.scale, part=quantities.part,
             bounds=quantities.bounds(variables.fits), shifts=quantities.new.shifts,
-            categories=categories * len(settings), factors=variables.categorical,
-            times=None if times is None else np.tile(times, len(settings)), **fields,
+            categories=categories * count, factors=variables.categorical,
+            times=None if times is None else np.tile(times, count), **fields,
         )  # fmt: skip
         if (known := np.isfinite(values.estimate)).all():
             return result
