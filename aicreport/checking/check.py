@@ -163,36 +163,30 @@ def _with_residual_tests(
 ) -> Checks:
     fit, remedies = checks.fit, Remedies(checks.fit)
     fitted, predictors = patterns.fitted_covariate(model), patterns.predictors_of(fit, model.rows)
-    plotted, tests = Plotted(model.quantile), []
-    varying = fitted + predictors  # with which the spread could change
-    if isinstance(fit.observations, HazardObservations):
-        varying = []
-        if predictors or fitted:
-            test, effect = proportional_hazards(fit.observations, remedies)
-            plotted, tests = plotted._replace(effect=effect), [test]
-    elif model.variance is Variance.ONE or fit.spec.categorical or not model.tied_to_rows:
-        varying, tests = [], [uniformity(model, remedies)]
-    elif model.distributions and (fit.spec.measure is not Measure.DENSITY or _has_set_scale(fit)):
+    plotted, tests, in_spread = Plotted(model.quantile), [], []
+    if not isinstance(fit.observations, HazardObservations):
+        tests.append(uniformity(model, remedies, fit.spec.family is families.GAUSSIAN))
+    elif fitted:
+        test, effect = proportional_hazards(fit.observations, remedies)
+        plotted, tests = plotted._replace(effect=effect), [test]
+    if model.variance is Variance.AT_LEAST_ONE or (model.distributions and _has_set_scale(fit)):
         boundary = any(note.code is ModelNote.BOUNDARY for note in fit.notes)
         moments = MomentTests(model, simulations_for(len(model), nsim), boundary, generator)
-        tests = [uniformity(model, remedies), *_moment_tests(fit, moments, remedies)]
+        tests += _moment_tests(fit, moments, remedies)
+        in_spread = fitted + predictors
         if fit.spec.measure is Measure.MASS:
             plotted = plotted._replace(frequencies=moments.frequencies())
-    else:
-        varying, tests = predictors, [uniformity(model, remedies)]
-        spreads = patterns.patterns_of(model, [], fitted)
+    elif model.variance is Variance.ESTIMATED and model.tied_to_rows and not fit.spec.categorical:
+        spreads, in_spread = patterns.patterns_of(model, [], fitted), predictors
         tests += [patterns.constant_spread(spread, remedies) for spread in spreads]
-    found = patterns.patterns_of(model, fitted + predictors, varying)
-    if found:
-        tests.append(patterns.strongest(found, remedies, LEVEL))
-    least = {p.covariate.name: p.pvalue for p in sorted(found, key=lambda p: -p.pvalue)}
-    suspects = sorted(predictors, key=lambda covariate: least.get(covariate.name, 1.0))
-    shown = [patterns.Covariate("", model.fitted)] * len(fitted) + suspects
-    return replace(
-        checks,
-        tests=tests,
-        plotted=plotted._replace(covariates=shown if model.tied_to_rows else ()),
-    )
+    if candidates := patterns.patterns_of(model, fitted + predictors, in_spread):
+        tests.append(patterns.strongest(candidates, remedies, LEVEL))
+    if model.tied_to_rows:
+        least = {p.covariate.name: p.pvalue for p in sorted(candidates, key=lambda p: -p.pvalue)}
+        suspects = sorted(predictors, key=lambda covariate: least.get(covariate.name, 1.0))
+        unrounded = [covariate._replace(values=model.fitted) for covariate in fitted]
+        plotted = plotted._replace(covariates=unrounded + suspects)
+    return replace(checks, tests=tests, plotted=plotted)
 
 
 def _has_set_scale(fit: Fit) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from ..adapters.innovations import Innovations
 from ..errors import AicReportError
 from ..kernels import Array
+from ..kernels.mixed.structure import is_nested
 from ..model.diagnostics import Diagnostic
 from .remedies import Remedies
 from .residuals import ResidualModel
@@ -26,7 +27,7 @@ class Cells(NamedTuple):
     """Residuals pooled by time or place. Their covariance is ``I - explained @ explained.T``."""
 
     residuals: Array
-    explained: Array
+    explained: Any  # a dense or a sparse array
     discrete: bool
 
 
@@ -68,17 +69,39 @@ def pooled(model: ResidualModel, cells: Array) -> Cells:
     return Cells(pooling @ residuals / lengths, explained, model.derandomised is not None)
 
 
+def centred(cells: Cells, groups: Array) -> Cells:
+    """Less their groups' means, so that no error in a variance between groups looks like memory."""
+    from scipy import sparse
+
+    sizes, rows = np.bincount(groups), np.arange(len(groups))
+    means = sparse.csr_array((sizes[groups] ** -0.5, (rows, groups)))
+    residuals, explained = (part - means @ (means.T @ part) for part in cells[:2])
+    return Cells(residuals, sparse.hstack([means, explained], format="csr"), cells.discrete)
+
+
+def _random_groups(model: ResidualModel, cells: Array, series: Array) -> Array | None:
+    """Each cell's group, in the finest random term whose groups hold whole series."""
+    known, terms = cells >= 0, model.draw.terms if model.draw else ()
+    numbered = np.unique(series, return_inverse=True)[1][cells[known]]
+    for term in sorted(terms, key=lambda term: -term.shape[0]):
+        if is_nested(numbered, term.codes[known]):
+            groups = np.empty(len(series), np.intp)
+            groups[cells[known]] = term.codes[known]
+            return groups
+    return None
+
+
 def likeness(cells: Cells, weights: Any) -> tuple[float, float]:
     """The ratio e'We / e'e, and its distance from the mean in SDs, under independent errors."""
     residuals, explained = cells.residuals, cells.explained
     spread, gram = weights @ explained, explained.T @ explained
     inner, squared = explained.T @ spread, weights * weights
-    df = len(residuals) - np.trace(gram)
+    df = len(residuals) - gram.trace()
     if df < 2:
         return 0.0, 0.0
-    mean = -np.trace(inner) / df
+    mean = -inner.trace() / df
     spread, inner = spread - mean * explained, inner - mean * gram
-    trace = squared.sum() + mean**2 * len(residuals) - 2 * np.sum(spread**2) + np.sum(inner**2)
+    trace = squared.sum() + mean**2 * len(residuals) - 2 * (spread**2).sum() + (inner**2).sum()
     variance, squares = 2 * trace / (df * (df + 2)), residuals**2
     if cells.discrete:  # large residuals are then found together, where the means are alike
         variance *= max(squares @ (squared @ squares) / squared.sum() / squares.mean() ** 2, 1.0)
@@ -103,6 +126,8 @@ def autocorrelation(
     cells = pooled(model, codes)
     weights = sparse.csr_array(sparse.diags([linked / 2, linked / 2], [1, -1]))
     ratio, z = likeness(cells, weights)
+    if (holders := _random_groups(model, codes, series)) is not None:
+        z = likeness(centred(cells, holders), weights)[1]
     correlation = float(np.clip(ratio * size / linked.sum(), -1, 1))
     test = Diagnostic(
         "autocorrelation", "Autocorrelation", "𝑟", correlation, two_sided(z, 0.0),

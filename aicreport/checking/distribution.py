@@ -17,6 +17,7 @@ from .tails import sidak, two_sided
 
 SHAPE_SHARE = 0.7  # of the uniformity test's level; estimation leaves the other part little to find
 MOST_SHAPIRO = 5_000  # rows for which the Shapiro–Wilk P-value is known
+MOST_COEFFICIENTS = 1.2  # times the root of the rows; with more, fitting skews the residuals
 USUAL_CELLS, MOST_CELLS = 20_000, 2_000_000  # simulated responses, which give three moments
 FEWEST_SIMULATIONS = 2
 # Of a statistic's variance. It is kept where the estimates explain nearly all the rest, since the
@@ -27,27 +28,32 @@ SHOWN_SHARE, MOST_COUNTS = 0.99, 60  # of the counts, in a figure; more bars cou
 FLAT = 1e-10  # an eigenvalue of the scores' correlations that marks a redundant parameter
 
 
-def uniformity(model: ResidualModel, remedies: Remedies) -> Diagnostic:
-    """The distance from uniformity, and the shape whatever the residuals' mean and variance."""
+def uniformity(model: ResidualModel, remedies: Remedies, normal: bool) -> Diagnostic:
+    """The distance from uniformity, and the shape whatever the residuals' mean and variance.
+
+    Unless the errors are ``normal``, many coefficients distort that shape, which is then left out.
+    """
     from scipy import special, stats
 
-    residuals, size = np.sort(model.quantile), len(model)
+    residuals = np.sort(model.studentised[1])
+    size, names = len(residuals), "Kolmogorov–Smirnov test"
     gaps = special.ndtr(residuals) - np.arange(size) / size
-    distance = max(gaps.max(), 1 / size - gaps.min())
-    if size > MOST_SHAPIRO:
-        far = special.kolmogorov(distance * size**0.5)
-        shape, symbol, second = stats.normaltest(residuals), "𝐾²", "D’Agostino–Pearson"
-    else:
-        far = 2 * special.smirnov(size, distance)
-        shape, symbol, second = stats.shapiro(residuals), "𝑊", "Shapiro–Wilk"
-    pvalue, symbol, statistic = min(
-        (sidak(far, 1 / (1 - SHAPE_SHARE)), "𝐷", distance),
-        (sidak(shape.pvalue, 1 / SHAPE_SHARE), symbol, shape.statistic),
+    symbol, statistic = "𝐷", max(gaps.max(), 1 / size - gaps.min())
+    large = size > MOST_SHAPIRO
+    far = (
+        special.kolmogorov(statistic * size**0.5) if large else 2 * special.smirnov(size, statistic)
     )
+    pvalue = min(far, 1.0)
+    if normal or model.leverage.sum() < MOST_COEFFICIENTS * size**0.5:
+        shape = stats.normaltest(residuals) if large else stats.shapiro(residuals)
+        names = f"Kolmogorov–Smirnov and {'D’Agostino–Pearson' if large else 'Shapiro–Wilk'} tests"
+        pvalue, symbol, statistic = min(
+            (sidak(far, 1 / (1 - SHAPE_SHARE)), symbol, statistic),
+            (sidak(shape.pvalue, 1 / SHAPE_SHARE), "𝐾²" if large else "𝑊", shape.statistic),
+        )
     return Diagnostic(
-        "uniformity", "Uniformity", symbol, float(statistic), pvalue,
-        "a departure from the assumed distribution", remedies.shape,
-        f"the Kolmogorov–Smirnov and {second} tests together",
+        "uniformity", "Uniformity", symbol, float(statistic), float(pvalue),
+        "a departure from the assumed distribution", remedies.shape, f"the {names}",
     )  # fmt: skip
 
 

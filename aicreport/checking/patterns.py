@@ -23,7 +23,6 @@ KNOTS = (0.05, 0.35, 0.65, 0.95)  # quantiles; with these a spline is stable in 
 NEW_DIRECTION = 1e-7  # of a column's squared length: less is already in the model
 FEWEST_IN_LEVEL = 5  # rows from which a level's spread can be judged; rarer levels are pooled
 MOST_LEVELS = 100
-OWN_FIT = 0.9  # a row with more leverage says nothing of the spread
 DISTINCT = 10  # decimals, in SDs, to which two fitted values are the same
 
 
@@ -54,8 +53,8 @@ def predictors_of(fit: Fit, rows: Array) -> list[Covariate]:
     """Each variable once: as the model has it, or as the data do if it has it in several ways."""
     assert fit.response
     if isinstance(fit.response, Observed):
-        variables = fit.response.variables.items()
-        return [Covariate(name, x) for name, x in variables if np.shape(x) == rows.shape]
+        inputs = fit.response.variables.items()
+        return [Covariate(name, x) for name, x in inputs if np.shape(x) == rows.shape]
     terms: dict[Term, list[Column]] = defaultdict(list)
     for column in fit.estimates.columns if fit.estimates else ():
         if column.values is not None and not column.is_intercept:
@@ -134,8 +133,8 @@ def mean_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None:
 
 def spread_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None:
     """Regresses the residuals' sizes on the levels, or on a parabola in the ranks."""
-    kept = model.leverage < OWN_FIT
-    sizes = np.abs(model.quantile[kept]) / np.sqrt(1 - model.leverage[kept])
+    kept, residuals = model.studentised
+    sizes = np.abs(residuals)
     _, codes, counts = np.unique(covariate.values[kept], return_inverse=True, return_counts=True)
     if len(counts) < 2:
         return None

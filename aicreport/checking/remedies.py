@@ -72,13 +72,15 @@ class Remedies:
     @property
     def overdispersion(self) -> str:
         spec = self.fit.spec
+        if spec.form is Form.DISTRIBUTION:
+            return self.shape
         wider = _family(WIDER[spec.family]) if spec.family in WIDER else ""
         ranking = "c_hat= in the ranking" if spec.takes_c_hat else ""
         return _trying(wider, ranking, self._modelled_dispersion())
 
     @property
     def underdispersion(self) -> str:
-        if self.fit.spec.family.takes_c_hat:
+        if self.fit.spec.family.takes_c_hat and self.fit.spec.form is not Form.DISTRIBUTION:
             return (
                 _trying("fewer terms", _family("ordinal")) + " The standard errors are too large."
             )

@@ -15,6 +15,7 @@ from ..adapters.curves import Curve
 from ..adapters.distributions import DistributionFit
 from ..errors import AicReportError, UnsupportedModelError
 from ..families.base import Measure, ResponseKind
+from ..families.poisson import Poisson
 from ..kernels import Array
 from ..kernels.curves import jacobian, steps_for
 from ..kernels.density import Density, first_column
@@ -36,6 +37,7 @@ from .effects import EffectDraw, loadings_of, whitened_design
 
 MOST_ROWS = 5_000_000  # once frequencies are written out
 TINY = 1e-200  # stands for a variance or a slope of zero, which could not be divided by
+OWN_FIT = 0.9  # a row with more leverage says nothing of the errors' distribution
 NO_STEP = 1e-9  # a distribution function that jumps by less is taken as continuous there
 
 
@@ -119,6 +121,20 @@ class ResidualModel:
     @cached_property
     def leverage(self) -> Array:
         return np.einsum("np,np->n", self.basis, self.basis)[: len(self)]
+
+    @cached_property
+    def studentised(self) -> tuple[Array, Array]:
+        """The rows that the fit leaves free, and their quantile residuals with equal variances.
+
+        Fitting shrinks only the part of a residual that is not its randomisation.
+        """
+        kept, share = self.leverage < OWN_FIT, 1.0
+        if self.derandomised is not None:
+            share = min(np.sum(self.derandomised**2) / np.sum(self.quantile**2), 1.0)
+        residuals = self.quantile[kept] / np.sqrt(1 - share * self.leverage[kept])
+        if self.variance is Variance.ESTIMATED:  # maximum likelihood has enlarged them already
+            residuals *= np.sqrt(1 - share * self.leverage.mean())
+        return kept, residuals
 
     @property
     def df(self) -> int:
@@ -213,7 +229,12 @@ def _of_distribution(fit: DistributionFit, generator: np.random.Generator) -> Re
         edge = 0.5 / len(values)
         below = at_most = np.where(on_end.any(1), np.clip(at_most, edge, 1 - edge), at_most)
     ones = np.ones((len(values), 1))
-    return _plain(normal_scores(below, at_most, generator), ones, ones[:, 0])
+    model = _plain(normal_scores(below, at_most, generator), ones, ones[:, 0])
+    if fit.spec.family is not families.POISSON or fit.params["loc"] or not fit.k:
+        return model
+    mean = np.full(len(values), distribution.mean())
+    rows = RowDistributions(Poisson(), values, [np.log(mean)], [ones], mean, mean)
+    return replace(model, slope=np.sqrt(mean), distributions=rows, variance=Variance.AT_LEAST_ONE)
 
 
 class _Rows:

@@ -53,6 +53,11 @@ NO_MAXIMUM = {
     Outcome.UNBOUNDED: "its likelihood keeps rising as abundance grows and detection falls, so "
     "abundance is infinite and no upper bound would settle it. Use more visits, another family "
     "or fewer terms, or model the counts with fit_models.",
+    Outcome.NO_SPREAD: "it fits exactly some rows that have a dispersion of their own, so that "
+    "dispersion falls to zero and its likelihood has no maximum. Pool the rare levels in "
+    "dispersion=, or use fewer terms.",
+    Outcome.DISCRETE: "its likelihood keeps rising as the Tweedie power falls to 1, as it does "
+    "for whole or rounded numbers. For counts, use family='poisson' or 'negative_binomial'.",
 }
 
 

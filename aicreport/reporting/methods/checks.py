@@ -16,7 +16,7 @@ say = Template("methods/checks")
 def of_checks(result: Checks) -> Iterator[Statement]:
     tests, residuals = result.tests, result.plotted.quantile is not None
     yield say(
-        "checked", model=result.model, role=result.chosen_as, 
+        "checked", model=result.model, role=result.chosen_as,
         quantile=any(test.key == "uniformity" for test in tests),
         mixed=result.fit.random is not None and residuals, seed=result.seed,
         discrete=result.fit.spec.measure is not Measure.DENSITY, random=result.random,
