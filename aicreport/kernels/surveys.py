@@ -26,8 +26,8 @@ from .survey_counts import Overlaps
 START_RANGE = (0.02, 0.9)  # of a chance at the start, which keeps it off a plateau
 OTHER_DETECTIONS = (0.25, 2.0)  # multiples of the starting odds of detection, for other starts
 START_ALPHA, START_INFLATION = 0.5, 0.2
-# Where no visit has this chance of detecting an animal, abundance is running off to infinity.
-LEAST_DETECTION = 1e-4
+# An animal is seen on a visit with less than this chance only if abundance is running off.
+LEAST_DETECTION = 1e-6
 
 
 @dataclass(eq=False)
@@ -346,11 +346,15 @@ class NMixture(RepeatedSurveys):
         return rng.poisson(mean)
 
     def finished(self, found: Solutions, counts: Array | None) -> Solutions:
-        """A model whose abundance is infinite has no maximum."""
+        """A model whose abundance is infinite, if only at some sites, has no maximum."""
+        if self.redrawn:
+            return found
         design, outcome = self.equations[-1].design, found.outcome.copy()
-        span = self._spans[len(self.equations) - 1]
+        span, seen = self._spans[len(self.equations) - 1], self.histories.y[0] > 0
         for model in np.flatnonzero(outcome != Outcome.CONVERGED):
-            if LOGIT.inverse((design @ found.parameters[model, span]).max()) < LEAST_DETECTION:
+            drawn = seen if counts is None else seen & (counts[model, self.histories.sites] > 0)
+            chances = LOGIT.inverse(design @ found.parameters[model, span])
+            if np.any(chances[drawn] < LEAST_DETECTION):
                 outcome[model] = Outcome.UNBOUNDED
         return found._replace(outcome=outcome)
 

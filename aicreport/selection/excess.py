@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from .. import families
 from ..model.fit import Fit
-from ..model.response import Extra
+from ..model.response import Extra, Response, is_whole
 
 # Counts are plainly overdispersed when ĉ is large enough to matter, and is not chance.
 PLAIN_C_HAT, PLAIN_P = 1.5, 0.001
@@ -19,12 +21,28 @@ def obstacle(fit: Fit) -> str:
             "c-hat is estimated only for fitted Poisson and binomial regressions. Other "
             "families have their own dispersion parameter, so rank them without c_hat."
         )
-    if fit.spec.family is families.BINOMIAL and Extra.TRIALS not in fit.response.extras:
+    if fit.spec.family is families.BINOMIAL and _is_binary(fit.response):
         return (
             "ungrouped binary data say nothing about overdispersion. Group the rows into "
             "successes and failures, or leave c_hat at 1."
         )
-    return "it has no residual degrees of freedom. Use fewer terms." if fit.nobs <= fit.k else ""
+    return (
+        "it has no residual degrees of freedom. Use fewer terms." if residual_df(fit) <= 0 else ""
+    )
+
+
+def _is_binary(response: Response) -> bool:
+    """A row that is all successes or all failures is one outcome, weighted by its frequency."""
+    return bool(np.all((response.values == 0) | (response.values == response.trials)))
+
+
+def residual_df(fit: Fit) -> float:
+    """Whole weights on Poisson rows are frequencies, so each stands for that many counts."""
+    weights = fit.response.extras.get(Extra.WEIGHTS) if fit.response else None
+    if weights is None or fit.spec.family is not families.POISSON or not is_whole(weights):
+        return fit.nobs - fit.k
+    assert fit.response
+    return float(weights @ fit.response.counts) - fit.k
 
 
 def dispersion_ratio(fit: Fit, method: str) -> float:
@@ -32,7 +50,7 @@ def dispersion_ratio(fit: Fit, method: str) -> float:
     residuals, parameters = fit.residuals, fit.solution().parameters[0]
     total = residuals.deviance if method == "deviance" else residuals.pearson
     correction = 1 + residuals.skew(parameters) if method == "fletcher" else 1
-    return total(parameters) / (fit.nobs - fit.k) / correction
+    return total(parameters) / residual_df(fit) / correction
 
 
 class Excess(NamedTuple):
@@ -47,7 +65,7 @@ def plain_excess(best: Fit, largest: Fit) -> Excess | None:
     if obstacle(best):
         return None
     fits = [fit for fit in (best, largest) if not obstacle(fit)]
-    least = min(Excess(dispersion_ratio(fit, "pearson"), fit.nobs - fit.k) for fit in fits)
+    least = min(Excess(dispersion_ratio(fit, "pearson"), residual_df(fit)) for fit in fits)
     if not least.c_hat > PLAIN_C_HAT:
         return None
     from scipy.special import chdtrc

@@ -14,7 +14,7 @@ from ..model.fit import Fit, estimates_of
 from ..model.labels import Labels
 from ..model.notation import split
 from ..model.spec import Form
-from ..model.terms import Role
+from ..model.terms import Role, Term
 from ..render.result import Result
 from ..render.words import joined, quoted
 from .models import ModelSet
@@ -86,9 +86,10 @@ def is_formula(fit: Fit) -> bool:
     return "~" in fit.label and fit.spec.form is not Form.LATENT
 
 
-def survey_notation(fit: Fit, labels: Labels) -> str:
-    """An occupancy or N-mixture model as the field writes it, such as ψ(Forest) p(·)."""
-    terms = dict.fromkeys(c.term for c in estimates_of(fit).columns if not c.is_intercept)
+def survey_notation(fit: Fit, labels: Labels, subset: Sequence[Term] | None = None) -> str:
+    """A survey model, or that of a subset of its terms, as the field writes it: ψ(Forest) p(·)."""
+    every = (column.term for column in estimates_of(fit).columns if not column.is_intercept)
+    terms = list(dict.fromkeys(every)) if subset is None else subset
     detection, state = split(split(fit.label, ",")[0], "~")[2::2]
 
     def written(role: Role, typed: str) -> str:
@@ -151,12 +152,15 @@ class ModelNames:
     def at(self, positions: Array) -> list[str]:
         names = self.models.names(positions)
         terms = self.models.named_terms(positions)
+        example = None if terms is None else next(iter(self.models.examples()), None)
 
         def written(labels: Labels) -> list[str]:
             piece, term = cache(labels.formula), cache(labels.term_in_part)
             found = []
             for row, name in enumerate(names):
-                if terms is not None:
+                if terms is not None and labels and example and example.spec.surveyed:
+                    text = survey_notation(example, labels, terms[row])
+                elif terms is not None:
                     text = " + ".join(map(term, terms[row])) or (NULL if labels else name)
                 elif (formula := self._formulas.get(name)) and formula.survey:
                     text = (

@@ -12,7 +12,7 @@ from ..model.fit import Fit
 from ..refit.resampling import seed_of
 from ..render.table import Field, Table, field_of, labelled
 from .candidates import Models, sole
-from .excess import dispersion_ratio, obstacle
+from .excess import dispersion_ratio, obstacle, residual_df
 from .naming import Labelled, loose_name
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class BootstrapOverdispersion(Overdispersion):
         fields = {
             "model": self._model_field(),
             "statistic": field_of("χ²", [self.statistic], console="chi2"),
-            "pvalue": field_of("𝑝", [self.pvalue], "weight", 3),
+            "pvalue": field_of("𝑃", [self.pvalue], "weight", 3),
             "c_hat": field_of("ĉ", [float(self)], console="c-hat"),
         }
         notes = [f"From {self.test.method} (seed {self.seed}).", *self.test.cautions]
@@ -127,7 +127,7 @@ def c_hat(
             method = choose("method", method, METHODS)
             estimate = Overdispersion(dispersion_ratio(fit, method))
             estimate.method = method
-    estimate.model, estimate.df, estimate.software = fit.label, fit.nobs - fit.k, fit.software
+    estimate.model, estimate.df, estimate.software = fit.label, residual_df(fit), fit.software
     return estimate
 
 

@@ -219,6 +219,11 @@ def test_infinite_abundance_is_refused():
     counts = {"a": [0, 3, 1, 4, 0, 2], "b": [3, 0, 2, 0, 4, 1]}
     with pytest.raises(FailedFitError, match="'~ 1 ~ 1'.*abundance is infinite"):
         ar.fit_n_mixture("~ 1 ~ 1", counts, y=["a", "b"])
+    sound = pd.DataFrame({"a": [2, 0, 5, 1, 3, 7], "b": [3, 0, 4, 1, 1, 6], "wood": "old"})
+    both = pd.concat([sound, pd.DataFrame(counts).assign(wood="young")])
+    with pytest.warns(ar.AicReportWarning, match="abundance is infinite"):
+        table = ar.dredge(ar.fit_n_mixture("~ wood ~ wood", both, y=["a", "b"]))
+    assert "an infinite abundance" in str(table)
 
 
 def test_the_text_speaks_of_occupancy_detection_and_the_survey():
