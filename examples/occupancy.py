@@ -21,13 +21,12 @@ fits = ar.fit_occupancy(
 c_hat = ar.c_hat(fits["global"], seed=1)
 table = ar.dredge(fits["global"], c_hat=c_hat, labels=labels)
 results = (
-    c_hat.style(labels=labels),
     table.subset(cum_weight=0.95),
     ar.importance(table),
     ar.modavg_pred(table, along="elevation"),
     ar.modavg_pred(table, along="day", part="detection"),
 )
-print(fits["global"], *results[:3], sep="\n\n")
+print(fits["global"], c_hat, *results[:2], sep="\n\n")
 
 output = Path(__file__).with_name("output")
 output.mkdir(exist_ok=True)

@@ -76,7 +76,7 @@ class ParametricBootstrap:
         test = self.test(nsim, generator)
         remedy = (
             "Look for a missing covariate of either part. If the misfit remains, pass "
-            f"c_hat=c_hat(fit) to aictab or dredge; here ĉ is {test.c_hat:.2f}."
+            "c_hat=c_hat(fit) to aictab or dredge."
         )
         detail = f"χ² = {test.statistic:,.2f}, ĉ = {test.c_hat:.2f}"
         return [

@@ -52,6 +52,7 @@ def bootstrap_c_hat(c_hat: BootstrapOverdispersion, model: str) -> Statement:
     test = c_hat.test
     return say(
         "c_hat", model=model, method=test.method, citation=test.citation,
+        statistic=write_number(test.statistic, 2), pvalue=probability(test.pvalue),
         c_hat=write_number(c_hat, 2),
     )  # fmt: skip
 
