@@ -40,15 +40,13 @@ def _read(result: Any, form: Form) -> tuple[Array, int, int | None]:
         return result.resid, smoothers, model.seasonal_periods if model.seasonal else 0
     if form in (Form.LAGGED, Form.ERROR_CORRECTION):
         return result.resid, len(model.ar_lags or ()), model.period
-    if not hasattr(result, "filter_results"):  # a vector autoregression by least squares
+    if form is Form.VECTOR:
         return result.resid, result.k_ar * result.neqs**2, 0
     errors = result.filter_results.standardized_forecasts_error.T
     errors = np.where(np.isnan(model.endog), np.nan, errors)
     errors = errors[max(result.loglikelihood_burn, result.nobs_diffuse) :]
     if form is Form.COMPONENTS:
         return errors, max(len(result.params) - model.k_exog - 1, 0), model.seasonal_periods
-    if form is Form.VECTOR:
-        return errors, (model.k_ar + model.k_ma) * model.k_endog**2, 0
     orders = model.k_ar_params + model.k_ma_params
     seasonal = model.k_seasonal_ar_params + model.k_seasonal_ma_params
     return errors, orders + seasonal, model.seasonal_periods

@@ -16,6 +16,7 @@ from ..model.response import Response
 from ..tables import as_pandas
 
 Columns = str | Sequence[str] | ArrayLike
+MOST_DIMENSIONS = 3  # a list of so few arrays is of columns, such as (x, y)
 
 
 class Positions(NamedTuple):
@@ -31,7 +32,9 @@ def _frame_of(option: str, given: Columns, response: Response) -> tuple[list[str
         if all(isinstance(name, str) for name in names):
             columns = [_column(option, str(name), response) for name in names]
             return [name for name, _ in columns], as_pandas(dict(columns), option)
-        if np.ndim(names) == 2 and len(names) <= 3:  # such as (x, y)
+        if all(isinstance(column, pd.Series) for column in names):
+            given = pd.concat(names, axis=1)
+        elif all(np.ndim(column) == 1 for column in names) and len(names) <= MOST_DIMENSIONS:
             given = np.transpose(names)
     if not np.ndim(given):
         raise AicReportError(f"{option}= takes a column's name or its values, not {given!r}.")
@@ -46,7 +49,7 @@ def _frame_of(option: str, given: Columns, response: Response) -> tuple[list[str
     if len(frame) != size:
         raise AicReportError(
             f"{option}= has {len(frame):,} values, and the model has {size:,} rows. Give one for "
-            "each row, or the name of a column."
+            "each fitted row, a Series with the data's index, or the name of a column."
         )
     return [name for name in frame.columns if isinstance(name, str)], frame
 

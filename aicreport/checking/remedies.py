@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from .. import families
 from ..model.correlation import TEMPORAL
+from ..model.expressions import parse
 from ..model.fit import Fit
 from ..model.spec import Form, Zeros
 from ..model.terms import Role, Term
@@ -36,6 +37,11 @@ OTHER_SHAPES = {
 
 def _trying(*options: str) -> str:
     return f"Try {', or '.join(filter(None, options))}."
+
+
+def _as_code(predictor: str) -> str:
+    column = parse(predictor).variable
+    return f"`{column}`" if column and not column.isidentifier() else predictor
 
 
 def _family(*names: str) -> str:
@@ -113,7 +119,7 @@ class Remedies:
     def trend(self, predictor: str) -> str:
         if self.fit.spec.form is Form.CURVE:
             return _trying("another curve")
-        if predictor:
+        if predictor := _as_code(predictor):
             return _trying(f"a curve, such as poly({predictor}, 2) or ns({predictor}, df=3)")
         link = "another link=" if len(self.fit.spec.family.links) > 1 else ""
         return _trying("interactions", "curves in the predictors", link)
@@ -122,7 +128,7 @@ class Remedies:
         spec, transform = self.fit.spec, "a transformation of the response"
         if spec.form is Form.CURVE:
             return _trying("weights (sigma=)", transform)
-        option = f'dispersion="~ {predictor or self._predictors()}"'
+        option = f'dispersion="~ {_as_code(predictor) or self._predictors()}"'
         if spec.family.dispersion:
             return _trying(option, transform if spec.family is families.GAUSSIAN else "")
         wider = WIDER.get(spec.family) or OTHER_SHAPES.get(spec.family, [""])[0]

@@ -207,12 +207,12 @@ def test_times_and_places_may_be_given_in_any_usual_way():
     with pytest.warns(ar.AicReportWarning):
         fit = ar.fit_models(["y ~ x"], data)
     expected = ar.check(fit, time="t", group="g", coords=["east", "north"]).to_frame().pvalue
-    places = data[["east", "north"]]
+    places, complete = data[["east", "north"]], data.dropna()
     for time, group, coords in [
         (" Day", "site", places),
-        ("text", ["site", "g"], places.to_numpy()),
-        (data.t.sort_index(), list(data.site), (data.east, data.north)),
-        (data.t.to_numpy(), data.g, places.sort_index()),
+        ("text", ["site", "g"], complete[["east", "north"]].to_numpy()),
+        (data.t.sort_index(), list(complete.site), (data.east, data.north)),
+        (complete.t.to_numpy(), data.g, places.sort_index()),
     ]:
         given = ar.check(fit, time=time, group=group, coords=coords).to_frame().pvalue
         assert list(given) == approx(list(expected))
