@@ -8,8 +8,10 @@ from typing import Any
 from ..render.result import Result
 from .findings import checks as check_findings
 from .findings import coefficients, inference, marginal, predictions, ranking
+from .findings import term_tests as term_findings
 from .methods import averages, quantities, tests
 from .methods import checks as check_methods
+from .methods import term_tests as term_methods
 from .methods.ranking import estimated
 from .statements import Statement
 
@@ -40,12 +42,25 @@ TOPICS: dict[str, tuple[Speaker, Speaker]] = {
     "focused": (tests.of_focused, inference.of_focused),
     "likelihood_ratio": (tests.of_nested, inference.of_nested),
     "f_test": (tests.of_nested, inference.of_nested),
+    "term_tests": (term_methods.of_term_tests, term_findings.of_term_tests),
+    "nested_sequence": (term_methods.of_sequence, term_findings.of_sequence),
     "vuong": (tests.of_vuong, inference.of_vuong),
     "checks": (check_methods.of_checks, check_findings.of_checks),
     "vif": (tests.of_vif, inference.of_vif),
 }
 # These have a parent table only to hold their models.
-UNRANKED = frozenset({"focused", "likelihood_ratio", "f_test", "vuong", "vif", "checks"})
+UNRANKED = frozenset(
+    {
+        "focused",
+        "likelihood_ratio",
+        "f_test",
+        "term_tests",
+        "nested_sequence",
+        "vuong",
+        "vif",
+        "checks",
+    }
+)
 
 
 def methods_of(result: Result) -> Iterable[Statement]:
