@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels import Array
+from ..kernels.density import first_column
 from ..kernels.jets import Jet
 from ..kernels.special import log_rising
 from .base import (
@@ -20,6 +21,7 @@ from .base import (
 from .beta import PRECISION
 from .binomial import BINOMIAL, Binomial, trials_of
 
+FEW_SUCCESSES = 200  # up to here, no chance that matters is lost if that of none underflows
 FIRST_PRECISION = 5.0  # clear of the plateau at the binomial limit
 
 
@@ -45,6 +47,20 @@ class BetaBinomial(Binomial):
 
     def start(self, y: Array) -> list[float]:
         return [*super().start(y), math.log(FIRST_PRECISION)]
+
+    def cdf(self, y: Array, arguments: Sequence[Array]) -> tuple[Array, Array]:
+        """SciPy loops over rows, so where the successes are few this loops over those instead."""
+        successes, trials, frozen = first_column(y), trials_of(y), self.frozen(y, arguments)
+        if successes.max() > FEW_SUCCESSES:
+            return super().cdf(y, arguments)
+        _, a, b = frozen.args
+        chance = frozen.pmf(0)
+        below, at_most = np.zeros_like(chance), chance
+        for count in range(int(successes.max())):
+            left, more = np.maximum(trials - count, 1), count < successes
+            chance = more * chance * left * (count + a) / ((count + 1) * (left - 1 + b))
+            below, at_most = np.where(more, at_most, below), at_most + chance
+        return below, at_most
 
     def frozen(self, y: Array, arguments: Sequence[Array]) -> Any:
         from scipy import stats

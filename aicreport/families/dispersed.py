@@ -10,11 +10,13 @@ import numpy as np
 from ..kernels import Array
 from ..kernels.density import Density
 from ..kernels.jets import Jet
+from ..kernels.objective import Outcome
 from .base import (
     Measure,
     Support,
 )
 
+COLLAPSED = 14.0  # a range of log dispersion over which some SDs are a thousandth of others
 POSITIVE = Support(
     Measure.DENSITY, bounds=(0.0, math.inf), excluded=(0.0,), wanted="positive numbers",
     fix="For zeros, add zi='~1' or use family='tweedie'.",
@@ -37,6 +39,10 @@ class Dispersed(Density):
     def normaliser(self, log_dispersion: Array) -> list[Array]:
         """What depends on the dispersion alone, and two derivatives."""
         return [-log_dispersion / 2, np.full(1, -0.5)]
+
+    def failures(self, y: Array, arguments: Sequence[Array]) -> Array:
+        collapsed = np.ptp(arguments[1], axis=-1) > COLLAPSED
+        return np.where(collapsed, Outcome.NO_SPREAD, Outcome.NO_CONVERGENCE)
 
     def along(self, y: Array, arguments: Sequence[Array]) -> Jet:
         return self.closeness(y, arguments[0], 2) * np.exp(-arguments[1])

@@ -16,6 +16,7 @@ from ..kernels.links import (
     LOGIT,
     LinkFunction,
 )
+from ..kernels.objective import Outcome
 from ..kernels.special import log_gamma
 from .base import (
     POSITIVE_LINKS,
@@ -34,6 +35,7 @@ USUAL_TERMS = 32  # in a window
 SHARED_PEAK = 100  # rows that peak below this share one window, and so its gamma functions
 MOST_AMOUNTS = 1e9  # beyond this the terms are lost to rounding, and the density is gamma or normal
 FIRST_POWER = 1.5
+SPIKED_POWER = 1.01  # below this, the density has a separate peak for each number of amounts
 
 
 def power_of(argument: Array) -> Array:
@@ -110,6 +112,10 @@ class Tweedie(Density):
         deviance = exponential.TweedieFamily(power).unit_deviance(y, mean).mean()
         extra = [math.log(deviance or 1), float(LOGIT(np.array(FIRST_POWER - 1)))]
         return [float(self.link(mean)), *extra[: self.n_extra]]
+
+    def failures(self, y: Array, arguments: Sequence[Array]) -> Array:
+        spiked = self._power(arguments).ravel() < SPIKED_POWER
+        return np.where(spiked, Outcome.DISCRETE, Outcome.NO_CONVERGENCE)
 
     def moments(self, y: Array, arguments: Sequence[Array]) -> tuple[Array, Array]:
         mean = self.mean(arguments)

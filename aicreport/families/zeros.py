@@ -15,6 +15,7 @@ from ..kernels.links import (
     LinkFunction,
     softplus,
 )
+from ..kernels.objective import Outcome
 from .binomial import Binomial
 from .counts import Count
 from .truncated import Truncated
@@ -85,6 +86,10 @@ class ZeroInflated(Density):
     def probe(self, y: Array) -> list[float]:
         # Where the mean is large, a zero is surely an extra one, and says nothing of the mean.
         return self.start(np.minimum(y, 2) if isinstance(self.count, Count) else y)
+
+    def failures(self, y: Array, arguments: Sequence[Array]) -> Array | Outcome:
+        eta, _, *extra = arguments
+        return self.count.failures(y, [eta, *extra])
 
     def restarts(self, y: Array) -> list[list[float]]:
         if self.count.excludes_zero:

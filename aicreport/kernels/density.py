@@ -10,6 +10,7 @@ import numpy as np
 from . import Array
 from .jets import Jet
 from .links import LOG, LinkFunction, Power
+from .objective import Outcome
 
 SIZEABLE = 0.2  # share of a predictor that has units; a larger step could change its sign
 
@@ -80,6 +81,10 @@ class Density:
     def restarts(self, y: Array) -> list[list[float]]:
         """Other levels, if the likelihood can have several peaks."""
         return []
+
+    def failures(self, y: Array, arguments: Sequence[Array]) -> Array | Outcome:
+        """For each model that was still rising at these arguments, the reason."""
+        return Outcome.NO_CONVERGENCE
 
     def unit(self, y: Array) -> float:
         """A sizeable change in the first predictor."""

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import Array
+from .differences import slope_and_bend
 from .jets import Jet
 from .links import LOGIT, LinkFunction, softplus
 from .special import stirling_error
@@ -201,19 +202,17 @@ class TweedieFamily(ExponentialFamily):
         return np.where(y > 0, series + precision * positive**b / (a * b), 0.0)
 
     def dispersion(self, deviance: Array, y: Array, weights: Array, counts: Array) -> Array:
-        dispersion = deviance / counts.sum(-1)
+        def loglik(log: Array) -> Array:
+            return self.total(np.exp(log), y, weights, counts) - deviance / (2 * np.exp(log))
+
+        log = np.log(deviance / counts.sum(-1))
         for _ in range(MOST_ROUNDS):
-            below, at, above = (
-                self.total(each, y, weights, counts) - deviance / (2 * each)
-                for each in (dispersion * math.exp(step) for step in (-LOG_STEP, 0, LOG_STEP))
-            )
-            change = np.clip(LOG_STEP * (above - below) / np.abs(2 * at - above - below) / 2, -1, 1)
-            dispersion = dispersion * np.exp(change)
-            if not np.any(
-                change**2 > DISPERSION_TOLERANCE
-            ):  # the error left is the square of the step
+            slope, bend = slope_and_bend(loglik, log, LOG_STEP)
+            change = np.clip(slope / np.abs(bend), -1, 1)
+            log = log + change
+            if not np.any(change**2 > DISPERSION_TOLERANCE):  # the error left is the step's square
                 break
-        return dispersion
+        return np.exp(log)
 
     def total(self, dispersion: Array, y: Array, weights: Array, counts: Array) -> Array:
         def exact(logs: Array) -> Array:

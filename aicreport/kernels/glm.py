@@ -13,6 +13,7 @@ import numpy as np
 from . import Array
 from .basis import Frames
 from .curvature import reinformed
+from .differences import slope_and_bend, slopes_along
 from .exponential import (
     LOG_STEP,
     BinomialFamily,
@@ -194,11 +195,10 @@ class Glm(RowObjective):
         if isinstance(self.family, GaussianFamily | InverseGaussianFamily):
             half = deviance / (2 * dispersion)
             return half - (self.counts if counts is None else counts).sum(-1) / 2, half
-        below, at, above = (
-            self.loglik(deviance, counts, dispersion * math.exp(step))
-            for step in (-LOG_STEP, 0, LOG_STEP)
+        slope, bend = slope_and_bend(
+            lambda log: self.loglik(deviance, counts, np.exp(log)), np.log(dispersion), LOG_STEP
         )
-        return (above - below) / (2 * LOG_STEP), (2 * at - above - below) / LOG_STEP**2
+        return slope, -bend
 
     def _normal_derivatives(self, parameters: Array) -> tuple[Array, Array]:
         residuals = self.y - self.predictor(parameters)
@@ -218,9 +218,9 @@ class Glm(RowObjective):
         score = self.working(self.predictor(parameters))[0] / self._dispersions(parameters[None])
         scores = self.design * score[:, None]
         if self.n_extra:
-            step = LOG_STEP * np.eye(len(parameters))[-1]
-            below, above = self.pointwise(np.array([parameters - step, parameters + step]))
-            scores = np.column_stack([scores, (above - below) / (2 * LOG_STEP)])
+            last = np.eye(len(parameters))[-1:]
+            slopes = slopes_along(self.pointwise, parameters[None], last, LOG_STEP)
+            scores = np.hstack([scores, slopes[0]])
         return scores, self.evaluate(parameters[None]).information[0]
 
 

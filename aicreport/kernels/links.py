@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import Array
+from .differences import slope_at
 
 LARGEST_EXPONENT = 700.0  # exp overflows soon after
 STEP = 1e-5  # for differences of smooth functions, which are then good to 1e-10
@@ -49,10 +50,10 @@ class LinkFunction:
 
     def bend(self, eta: Array) -> Array:
         """The inverse's second derivative over its first."""
-        return (self.log_slope(eta + STEP) - self.log_slope(eta - STEP)) / (2 * STEP)
+        return slope_at(self.log_slope, eta, STEP)
 
     def bend_deriv(self, eta: Array) -> Array:
-        return (self.bend(eta + STEP) - self.bend(eta - STEP)) / (2 * STEP)
+        return slope_at(self.bend, eta, STEP)
 
     def means(self, eta: Array, order: int) -> list[Array]:
         """The inverse and its derivatives, up to at least that order."""

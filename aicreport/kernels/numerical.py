@@ -8,13 +8,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import combinations
 
 import numpy as np
 
 from ..errors import FailedFitError
 from ..quiet import quietly
 from . import Array
+from .differences import jacobian, second_differences, slopes_along
 
 Loglik = Callable[[Array], float]
 
@@ -94,23 +94,18 @@ def curvature(loglik: Loglik, point: Array) -> Array:
 def row_derivatives(rows: Callable[[Array], Array], point: Array) -> tuple[Array, Array]:
     """From each row's log-likelihood: each row's scores, and the observed information."""
     information = curvature(lambda at: rows(at).sum(), point)
-    steps = SLOPE_STEP / np.sqrt(np.abs(np.diag(information)))
     with quietly():
-        changes = [rows(point + step) - rows(point - step) for step in np.diag(steps)]
-    return np.transpose(changes) / (2 * steps), information
+        scores = jacobian(rows, point, np.abs(np.diag(information)) ** -0.5, SLOPE_STEP)
+    return scores, information
 
 
 def is_peak(loglik: Loglik, point: Array, rise: float) -> bool:
     """For parameters of about 1: whether a Newton step would gain less than ``rise``."""
     with quietly():
-        surface, basis = (
-            _Surface(loglik, point),
-            np.diag(CURVE_STEP * np.maximum(np.abs(point), 0.1)),
-        )
-        slope, (values, vectors) = (
-            surface.slope(0 * point, basis),
-            np.linalg.eigh(surface.hessian(basis)),
-        )
+        surface = _Surface(loglik, point)
+        basis = np.diag(CURVE_STEP * np.maximum(np.abs(point), 0.1))
+        slope = surface.slope(0 * point, basis)
+        values, vectors = np.linalg.eigh(surface.hessian(basis))
     return bool(
         values.min() > 0 and slope.all() and np.sum((slope @ vectors) ** 2 / values) / 2 < rise
     )
@@ -194,16 +189,13 @@ class _Surface:
             self._higher = level, self.point + step
         return depth
 
+    def _depth_inside(self, step: Array) -> float:
+        return depth if (depth := self.depth(step)) < OUTSIDE else math.nan
+
     def hessian(self, basis: Array) -> Array:
-        """Of the depth. A direction that leaves the parameter space is taken as independent."""
-        steps = CURVE_STEP * basis.T
-        own = np.array([self.depth(step) + self.depth(-step) for step in steps])
-        second = np.diag(np.where(own < OUTSIDE / 2, own, CURVE_STEP**2))
-        for i, j in combinations(np.flatnonzero(own < OUTSIDE / 2), 2):
-            joint = self.depth(steps[i] + steps[j]) + self.depth(-steps[i] - steps[j])
-            if joint < OUTSIDE / 2:
-                second[i, j] = second[j, i] = (joint - own[i] - own[j]) / 2
-        return second / CURVE_STEP**2
+        """Minus the Hessian. A direction out of the parameter space is taken as independent."""
+        second = second_differences(self._depth_inside, CURVE_STEP * basis.T) / CURVE_STEP**2
+        return np.where(np.isnan(second), np.eye(len(second)), second)
 
     def ascend(self, basis: Array) -> None:
         """Move uphill by BFGS."""
@@ -222,9 +214,5 @@ class _Surface:
             self.point = self.point + basis @ found.x
             self.level = self._at(self.point)
 
-    def slope(self, at: Array, basis: Array) -> Array:
-        sides = np.array(
-            [[self.depth(at + step), self.depth(at - step)] for step in SLOPE_STEP * basis.T]
-        )
-        inside = sides.max(axis=1) < OUTSIDE
-        return np.where(inside, sides[:, 0] - sides[:, 1], 0) / (2 * SLOPE_STEP)
+    def slope(self, step: Array, basis: Array) -> Array:
+        return np.nan_to_num(slopes_along(self._depth_inside, step, basis.T, SLOPE_STEP))

@@ -12,7 +12,7 @@ import numpy as np
 from . import Array
 from .density import Density
 from .jets import Jet
-from .objective import Equation, Evaluation, Objective, RowObjective
+from .objective import Equation, Evaluation, Objective, Outcome, RowObjective, Solutions
 from .sums import Sums, arguments_of, level_start, row_scores
 
 
@@ -59,6 +59,14 @@ class DensityModel(Objective):
 
     def mean(self, predictors: Sequence[Array], extra: Array) -> Array:
         return self.density.mean([*predictors, *extra.T[: self.n_constants, :, None]])
+
+    def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:
+        """The density says why a model did not converge, where it can tell."""
+        solutions = super().finished(solutions, counts)
+        if (failed := solutions.outcome == Outcome.NO_CONVERGENCE).any():
+            arguments = arguments_of(self.equations, solutions.parameters[failed])
+            solutions.outcome[failed] = self.density.failures(self.y, arguments)
+        return solutions
 
     def at_levels(self, levels: Sequence[float]) -> Array:
         """Parameters that bring each of the density's arguments near its level."""

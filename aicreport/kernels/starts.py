@@ -232,7 +232,7 @@ class PeakSearch:
         few = self._has_rows_below(VERY_FEW_ROWS, frames) | bool(self.objective.sure_variance)
         few &= counts is None
         models = np.flatnonzero(wanted & (few | self.objective.rugged))
-        if not starts or self.mixed or not len(models):
+        if not starts or not len(models):
             return starts
         # Each model's own coordinates take the same numbers, in order, on every run.
         frames = frames.take(models)

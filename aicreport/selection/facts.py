@@ -69,6 +69,8 @@ FAILURE_CAUSES = {
     Outcome.TOO_FEW_ROWS: "too few rows",
     Outcome.EXACT_FIT: "an exact fit",
     Outcome.UNBOUNDED: "an infinite abundance",
+    Outcome.NO_SPREAD: "a dispersion of zero",
+    Outcome.DISCRETE: "a Tweedie power of 1",
 }
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import Array
-from .surface import NUDGE, Surface, differenced, sloped
+from .surface import NUDGE, Surface, differenced, slope_of
 
 MOST_STEPS = 400
 # A climb has settled when a short step promises this little; taking it leaves far less. Long
@@ -56,10 +56,10 @@ class Ascent:
         if self._is_cheap(every):
             found, information = differenced(surface, start, free, owners, None)
         elif guess is None:
-            memory = sloped(surface, start, owners, None).memory
+            memory = slope_of(surface, start, owners, None).memory
             found, information = differenced(surface, start, free, owners, memory)
         else:
-            found, information = sloped(surface, start, owners, None), _within(guess, free)
+            found, information = slope_of(surface, start, owners, None), _within(guess, free)
             self.age += 1
         self.loglik, self.memory = found.loglik, found.memory
         self.score = _along(found.score, free)
@@ -139,7 +139,7 @@ class Ascent:
         if self._is_cheap(models):
             found, information = differenced(self.surface, trial, free, self.owners[models], memory)
         else:
-            found = sloped(self.surface, trial, self.owners[models], memory)
+            found = slope_of(self.surface, trial, self.owners[models], memory)
         score = _along(found.score, free)
         rose = (found.loglik > self.loglik[models]) & np.isfinite(score).all(1)
         moved = models[rose]

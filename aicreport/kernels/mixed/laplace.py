@@ -20,7 +20,7 @@ from .elimination import Elimination
 from .modes import Modes, ModeSearch
 from .objective import MixedObjective, axes_of
 from .structure import RandomStructure, applied
-from .surface import SHORTEST, Slope, differenced, sloped
+from .surface import SHORTEST, Slope, differenced, slope_of
 
 MEMORY_CELLS = 2_000_000  # models times rows, whose modes are remembered between steps
 FIRST_SD = 0.5  # on a log or logit scale
@@ -120,7 +120,7 @@ class LaplaceMixed(DensityModel, MixedObjective):
         if not self.inflated:
             return solutions
         every = np.arange(len(solutions.loglik))
-        plain = sloped(Approximation(self, counts), solutions.parameters, every, None).loglik
+        plain = slope_of(Approximation(self, counts), solutions.parameters, every, None).loglik
         rough = solutions.ranked & (np.abs(plain - solutions.loglik) > ROUGH)
         return solutions._replace(outcome=np.where(rough, Outcome.ROUGH.value, solutions.outcome))
 

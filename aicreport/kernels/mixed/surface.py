@@ -59,7 +59,7 @@ def _in_batches(
     return parts[0] if len(parts) == 1 else Slope(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def sloped(surface: Surface, points: Array, models: Array, memory: Array | None) -> Slope:
+def slope_of(surface: Surface, points: Array, models: Array, memory: Array | None) -> Slope:
     return _in_batches(surface, points, models, memory, np.arange(len(points)), False)
 
 
