@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from ..model.terms import Column, variables_of
 from ..quiet import own_filters
 from .newdata import as_fitted, numeric_column
 from .rowwise import is_trusted, misbehaving
-from .terms import columns_of, engine_terms, is_formulaic
+from .terms import columns_of, contrast_rows, engine_terms, is_formulaic
 
 
 class Design(Picklable):
@@ -95,12 +95,26 @@ class Design(Picklable):
                 new.built[key] = numeric_column(new.frame, column.name, self.frame)
             else:
                 pending[key] = column
+        coded = self._coded(pending.values(), new.frame)
+        for key in [key for key, column in pending.items() if column.name in coded]:
+            new.built[key] = coded[pending.pop(key).name]
         if pending:
             self._require_row_by_row(list(pending.values()))
             built = self._evaluate(list(pending.values()), new.frame)
             new.built.update({key: built[column.name] for key, column in pending.items()})
         zeros = np.zeros(len(new.frame))
         return np.array([new.built.get(key, zeros) for key in keys]).reshape(-1, len(zeros)).T
+
+    def _coded(self, columns: Iterable[Column], frame: pd.DataFrame) -> dict[str, Array]:
+        """The columns of terms that are only factors, which need no formula to be evaluated."""
+        built: dict[str, Array] = {}
+        terms = {self.spec_terms[column.name]: column.term for column in columns}
+        for spec_term, term in terms.items() if not is_formulaic(self.spec) else ():
+            if (matrix := contrast_rows(self.spec, spec_term, term, frame)) is not None:
+                built.update(
+                    zip(self.names[self.spec.term_slices[spec_term]], matrix.T, strict=True)
+                )
+        return built
 
     def _by_position(self, frame: pd.DataFrame) -> Array:
         if frame.shape[1] != len(self.names) or not isinstance(frame.columns, pd.RangeIndex):

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..kernels import Array
 from ..model.expressions import Expression, parse, plain
@@ -86,3 +87,25 @@ def _suffixes(name: str, factors: list[str]) -> dict[str, str]:
         end = min(filter(None, ends), default=len(name) if name.startswith("[") else 0)
         found[first], name = name[:end], name[end + 1 :]
     return found
+
+
+def contrast_rows(spec: Any, spec_term: Any, term: Term, frame: pd.DataFrame) -> Array | None:
+    """A patsy term's columns, if its factors are bare columns that hold only fitted levels."""
+    codes = {}
+    for spec_factor, factor in zip(spec_term.factors, term.factors, strict=True):
+        name, levels = factor.expression.variable, spec.factor_infos[spec_factor].categories
+        if levels is None or list(frame.columns).count(name) != 1:
+            return None
+        numbers = {level: number for number, level in enumerate(levels)}
+        try:
+            codes[spec_factor] = np.array([numbers[cell] for cell in frame[name].tolist()])
+        except (KeyError, TypeError):
+            return None
+    blocks = []
+    for subterm in spec.term_codings[spec_term]:
+        block = np.ones((len(frame), 1))
+        for spec_factor in subterm.factors:  # of which the first runs fastest
+            rows = subterm.contrast_matrices[spec_factor].matrix[codes[spec_factor]]
+            block = (rows[:, :, None] * block[:, None, :]).reshape(len(frame), -1)
+        blocks.append(block)
+    return np.hstack(blocks)

@@ -18,6 +18,7 @@ from ..model.terms import Role
 
 MARKERS = "o^sD"  # of each group's estimates, and of its observations
 JITTER = 0.05  # either side of a category, in units of the distance between categories
+BESIDE = 0.08  # an observed share stands this far from its estimate, which would hide it
 HISTORY, SHORTEST_HISTORY = 5, 50  # a forecast shows this multiple of its steps, or this many
 RASTER = 5_000  # more points than this would make a vector file slow
 
@@ -79,9 +80,16 @@ def draw_observed(
     else:
         x, y = _cells(result, response, along)[own], _on_scale(result, response)[own]
     if levels:
-        spread = np.random.default_rng(0).uniform(-JITTER, JITTER, len(x))
+        jitter = np.random.default_rng(0).uniform(-JITTER, JITTER, len(x))
+        spread = BESIDE if result.categories else jitter
         x = x.map({level: at for at, level in enumerate(levels)}).astype(float) + dodge + spread
-    style = {"ls": "", "color": "0.45", "alpha": 0.6, "ms": 2.6, "zorder": 1}
+    style = {
+        "ls": "",
+        "color": "0.45",
+        "alpha": 0.6,
+        "ms": 4 if result.categories else 2.6,
+        "zorder": 1,
+    }
     face = {"mfc": "none", "mew": 0.5} if number else {"mew": 0}
     marker = MARKERS[number % len(MARKERS)]
     return ax.plot(x.to_numpy(), y, marker=marker, rasterized=len(y) > RASTER, **style, **face)

@@ -182,3 +182,12 @@ def test_an_empty_cell_is_left_out_of_a_grid(family):
     assert len(ar.modavg_pred(ar.dredge(fit), along="b", by="a")) == 11
     with pytest.raises(ar.AicReportError, match="not identified"):
         ar.modavg_pred(fit, {"a": "a1", "b": "b3"})
+
+
+@pytest.mark.parametrize("terms", ["a * b", "a:b", "0 + b:c + a", "c / b", "a * c * x + flag"])
+def test_the_fitted_rows_are_predicted_as_fitted_under_any_coding(terms):
+    data = DATA.assign(
+        b=pd.Categorical(DATA["b"], ["b3", "b1", "b2"], ordered=True), flag=DATA["s"] == 1
+    )
+    for fit in (fitted(f"y ~ {terms}", data), smf.ols(f"y ~ {terms}", data).fit()):
+        np.testing.assert_allclose(estimates(ar.modavg_pred(fit, data)), fit.fittedvalues)
