@@ -152,7 +152,7 @@ def _serial(choice: CorrelationChoice, layout: Layout) -> tuple[Correlation, Err
 def _arma(timeline: Timeline, p: int, q: int) -> ErrorStructure:
     if (p, q) == (1, 0):
         return Markov(timeline, continuous=False)
-    longest = np.bincount(timeline.blocks[timeline.later], timeline.gaps).max()
+    longest = timeline.span
     if longest < p + q:
         raise AicReportError(
             f"no series spans more than {longest:.0f} lags, which cannot identify {p + q} ARMA "

@@ -133,7 +133,7 @@ def _equation(fit: Fit, part: Part, sort: bool) -> tuple[list[Array], Array]:
     zeros = np.zeros(len(response.values))
     own += [zeros + 1] if fit.spec.implicit_intercept else []
     order = response.rows.argsort() if sort and response.rows is not None else slice(None)
-    if part.role is Role.DETECTION and (visits := response.visits):
+    if part.role is Role.DETECTION and (visits := response_of(fit).visits):
         order = np.lexsort((visits.occasions, visits.sites))
     return [column[order] for column in own], (zeros if offset is None else offset)[order]
 

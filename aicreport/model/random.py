@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 
 from ..families.base import Parameter
 from ..kernels import Array
+from ..render.words import capital
+from .labels import Labels
 from .terms import Column
 
 
@@ -41,6 +43,13 @@ class Component(NamedTuple):
         if self.block is None:
             return what
         return f"{what} ({', '.join(effect.name for effect in self.effects)} | {self.block.group})"
+
+    def label(self, labels: Labels) -> str:
+        quantity = self.quantity.name
+        if self.block is None:
+            return capital(quantity) if len(quantity) > 1 else f"Dispersion {quantity}"
+        effects = ["intercept" if c.is_intercept else labels.column(c) for c in self.effects]
+        return f"{capital(quantity)} of {' and '.join(effects)} ({labels.group(self.block.group)})"
 
 
 WIDEST = 20.0  # a margin beyond this, on a log scale, is that of an estimate at its edge

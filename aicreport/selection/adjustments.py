@@ -12,8 +12,9 @@ from ..kernels import Array
 from ..model.fit import Fit
 from ..model.notes import ModelNote, Note
 from ..model.spec import Likelihood
+from ..model.terms import Role
 from ..refit.batched import BatchRefitter
-from .rows import predictors_of, response_of, same_values
+from .rows import response_of, same_values
 
 SAME_MOMENTS = 1e-8  # sums over the same rows in another order agree this closely
 
@@ -83,5 +84,7 @@ def _same_fixed_part(a: Fit, b: Fit) -> bool:
 def _moments(fit: Fit) -> Array:
     """Balanced dummies have equal moments, so each column is also set against the response."""
     marks = np.sin(np.unique(response_of(fit).values, return_inverse=True)[1])
-    columns = predictors_of(fit).values()
+    held = fit.estimates.columns if fit.estimates else ()
+    of_mean = (column for column in held if column.term.equation.role is not Role.DISPERSION)
+    columns = [column.values for column in of_mean if column.values is not None]
     return np.sort([(c @ c, np.abs(c).sum(), (c + marks) @ (c + marks)) for c in columns], axis=0)

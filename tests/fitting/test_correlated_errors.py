@@ -375,7 +375,7 @@ def test_the_text_gives_the_structure_and_its_parameter(structures):
         ar.methods_text(table)
     )
     rho, lower, upper = reference("correlation/fits")["ML"]["ar1"]["correlation"][0]
-    expected = f"one unit of “day” apart was {rho:.3f} (95% CI {lower:.3f} to {upper:.3f})"
+    expected = f"one unit of “day” apart was {rho:.2f} (95% CI {lower:.2f} to {upper:.2f})"
     assert expected in str(ar.results_text(table))
 
 
@@ -390,3 +390,23 @@ def test_a_search_large_enough_to_interpolate_keeps_the_exact_likelihoods(plots,
         covariance = sigma**2 * ((1 - nugget) * near + nugget * np.eye(len(plots)))
         exact = stats.multivariate_normal(fitted.predict(), covariance).logpdf(plots.y)
         assert loglik == pytest.approx(exact, abs=1e-6)
+
+
+def test_a_likelihood_that_a_perfect_correlation_makes_infinite_is_refused():
+    with pytest.raises(ar.AicReportError, match="fits the response exactly"):
+        fit("y ~ 1", {"y": [1.0, 3.0] * 10}, ar.cor_ar1())
+
+
+def test_a_correlation_that_runs_to_one_is_noted():
+    trend = {"y": np.arange(40.0) + np.sin(np.arange(40))}
+    assert "perfectly correlated" in str(
+        fit("y ~ 1", trend, ar.cor_ar1(), reml=True).as_fit().notes[0]
+    )
+
+
+def test_reml_compares_models_of_the_dispersion():
+    formulas = dict.fromkeys(["equal", "unequal"], "distance ~ age * Sex")
+    data = load_data("correlation/orthodont.csv")
+    fits = ar.fit_models(formulas, data, dispersion={"unequal": "~ Sex"}, reml=True)
+    expected = reference("correlation/fits")["REML"]["by_sex"]["loglik"]
+    assert ar.aictab(fits).to_frame()["loglik"]["unequal"] == pytest.approx(expected)

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...fitting.results import FittedModel
 from ...kernels import Array
 from ...model.labels import Labels
 from ...model.random import Component
-from ...render.words import capital
+from ...regression.regression import Regression
 from ...selection.table import SelectionTable
 
 
@@ -27,12 +26,12 @@ def variance_rows(
         fit = models.fit(position)
         random = fit.random or (examples[0].random if models.searched else None)
         components = random.components(fit.solution().parameters[0]) if random else ()
-        if not random and fit.spec.correlation and isinstance(fit.result, FittedModel):
-            components = fit.result.regression.dispersions(fit.solution().parameters[0])
+        if not random and isinstance(fit.submodels, Regression):
+            components = fit.submodels.dispersions(fit.solution().parameters[0])
         for each in components:
             rows.setdefault(_key(each), (each, np.full(size, np.nan)))[1][at] = each.value
     for key, (each, values) in sorted(rows.items(), key=lambda row: row[1][0].block is None):
-        yield key, _label(each, labels), values
+        yield key, each.label(labels), values
 
 
 def _key(component: Component) -> str:
@@ -40,11 +39,3 @@ def _key(component: Component) -> str:
         return component.quantity.name
     effects = ", ".join(column.name for column in component.effects)
     return f"{component.quantity.name}({effects} | {component.block.group})"
-
-
-def _label(component: Component, labels: Labels) -> str:
-    quantity = component.quantity.name
-    if component.block is None:
-        return capital(quantity) if len(quantity) > 1 else f"Dispersion {quantity}"
-    effects = ["intercept" if c.is_intercept else labels.column(c) for c in component.effects]
-    return f"{capital(quantity)} of {' and '.join(effects)} ({labels.group(component.block.group)})"

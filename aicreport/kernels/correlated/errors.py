@@ -13,6 +13,7 @@ import numpy as np
 from .. import Array
 
 LARGE_BLOCK = 24  # from this many rows, a LAPACK call for each block beats NumPy's batched ones
+PERFECT = 0.999  # a correlation, between the ends of a block
 AT_EDGE = 1e-7  # of the width of a parameter's range
 
 
@@ -56,8 +57,8 @@ class Fold(NamedTuple):
     def point(self, value: Array | Sequence[float]) -> Array:
         return self.half * np.arcsin(np.clip((np.asarray(value) - self.low) / self.half - 1, -1, 1))
 
-    def at_edge(self, point: Array) -> bool:
-        return bool(1 - abs(np.sin(point / self.half)) < 2 * AT_EDGE)
+    def at_edge(self, point: Array) -> Array:
+        return 1 - np.abs(np.sin(point / self.half)) < 2 * AT_EDGE
 
 
 SHARE = Fold(0.0, 1.0)
@@ -123,6 +124,10 @@ class ErrorStructure:
     def values(self, point: Array) -> Array:
         """The parameters as they are reported."""
         return np.array([fold.value(entry) for fold, entry in zip(self.folds, point, strict=True)])
+
+    def nearly_perfect(self, points: Array) -> Array:
+        """Whether, at each point, even the most distant rows of a block have all but one error."""
+        return np.zeros(len(points), bool)
 
     def limit(self, point: float) -> float:
         """An only parameter as it is reported, at a limit of its interval."""

@@ -273,11 +273,21 @@ class Gls(SelfOptimising):
             np.full(size, np.inf), np.zeros(size, bool),
         )  # fmt: skip
 
-    def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:
-        solutions = super().finished(solutions, counts)
+    def _outcomes(self, solutions: Solutions) -> Array:
+        outcome, errors = solutions.outcome.copy(), self.errors
         if not self.least_squares[1].any():
-            exact = np.where(solutions.ranked, solutions.outcome, Outcome.EXACT_FIT.value)
-            solutions = solutions._replace(outcome=exact)
+            outcome[~solutions.ranked] = Outcome.EXACT_FIT
+        points = self.points(solutions.parameters)[:, self.of_errors]
+        perfect = errors.nearly_perfect(points)
+        outcome[perfect & solutions.ranked] = Outcome.BOUNDARY
+        if perfect.any() and self.restriction is None and not self.n_variances:
+            # Such a likelihood rises to the very end only if the whitened residuals vanish.
+            endless = errors.folds[0].at_edge(points[:, 0]) | ~solutions.ranked
+            outcome[perfect & endless] = Outcome.EXACT_FIT
+        return outcome
+
+    def finished(self, solutions: Solutions, counts: Array | None) -> Solutions:
+        solutions = super().finished(solutions._replace(outcome=self._outcomes(solutions)), counts)
         if self.restriction is not None or self.n_variances:
             return solutions
         # As in least squares, standard errors use the variance on n - p degrees of freedom.

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from .. import Array
-from .errors import DenseErrors, ErrorStructure, Fold, IntervalScale, Whitened
+from .errors import PERFECT, DenseErrors, ErrorStructure, Fold, IntervalScale, Whitened
 
 FEW_GAPS = 16  # distinct ones; with more, whitening the rows at each point is quicker
 TILE = 0.5
@@ -19,6 +19,7 @@ LONGEST_RANGE = 1e6  # times the longest gap
 # Correlations across a typical gap, from which peaks are looked for.
 STARTS = np.tanh(np.array([0.1, 0.3, 0.55, 0.85, 1.2, 1.7, 2.4, 3.2]))
 AR_PARTIAL, MA_PARTIAL = Fold(-7.0, 7.0), Fold(-1.0, 1.0)  # the first is on Fisher's scale
+UNIT_ROOT = 6.0  # on that scale
 PARTIAL_STARTS = np.array([-0.9, -0.5, 0.0, 0.5, 0.9])
 SCREENED_LAGS = 2  # later coefficients start from zero, or from the peak of a lower order
 
@@ -32,6 +33,8 @@ class Timeline:
         The rows in that order, and each one's place in its series.
     later, earlier, gaps
         Each row that follows another, that other, and the time between them.
+    span
+        Of the longest series.
     """
 
     def __init__(self, times: Array, blocks: Array) -> None:
@@ -41,6 +44,7 @@ class Timeline:
         follows = np.flatnonzero(self.positions)
         self.later, self.earlier = self.order[follows], self.order[follows - 1]
         self.gaps = times[self.later] - times[self.earlier]
+        self.span = float(np.bincount(blocks[self.later], self.gaps).max())
 
 
 class Markov(ErrorStructure):
@@ -91,6 +95,10 @@ class Markov(ErrorStructure):
             logs = np.log1p(-2 / (np.exp(2 * np.abs(free)) + 1)) * self.gaps
             signs = np.where((free < 0) & (self.gaps % 2 == 1), -1.0, 1.0)
         return signs * np.exp(logs), -np.expm1(2 * logs)
+
+    def nearly_perfect(self, points: Array) -> Array:
+        correlations = np.abs(self._steps(points)[0][:, 0])
+        return correlations ** (self.timeline.span / self.gaps[0]) > PERFECT
 
     def _by_row(self, points: Array) -> tuple[Array, Array]:
         correlations, variances = self._steps(points)
@@ -155,6 +163,9 @@ class ArmaProcess(ErrorStructure):
             for q in range(self.q + 1)
             if p or q
         ]
+
+    def nearly_perfect(self, points: Array) -> Array:
+        return np.any(np.abs(AR_PARTIAL.value(points[:, : self.p])) > UNIT_ROOT, axis=1)
 
     def _polynomials(self, points: Array) -> tuple[Array, Array, Array]:
         """The AR and MA coefficients, and the AR part's own autocorrelations to lag p."""

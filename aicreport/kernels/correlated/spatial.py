@@ -12,6 +12,7 @@ from .. import Array
 from .errors import SHARE, DenseErrors, Fold, IntervalScale
 
 SHORTEST_RANGE, LONGEST_RANGE = 1 / 30, 1e5  # times the least and the greatest distance
+UNBOUNDED_RANGE = 20.0  # times the greatest distance: the data cannot tell it from a longer one
 TILE = (1.0, 0.2)
 NUGGET_STARTS = (0.01, 0.15, 0.45, 0.8, 0.96)
 NEGLIGIBLE = -200.0  # a smaller log correlation leads to subnormal numbers, which are slow
@@ -63,6 +64,9 @@ class Spatial(DenseErrors):
     def values(self, point: Array) -> Array:
         free = super().values(point)
         return np.append(np.exp(free[0]), free[1:])
+
+    def nearly_perfect(self, points: Array) -> Array:
+        return self.folds[0].value(points[:, 0]) > math.log(UNBOUNDED_RANGE * self.extent[2])
 
     def correlations(self, point: Array, distances: Array) -> Array:
         matrices = self.decay(distances, math.exp(-self.folds[0].value(point[0])))
