@@ -35,6 +35,10 @@ class ModelNote(Wording):
         "so some coefficients are infinite and have no standard error; every parameter still "
         "counts in 𝐾"
     )
+    PERFECT_CORRELATION = (
+        "has errors that are all but perfectly correlated, as those of a trend or random walk are, "
+        "so its residual SD and intercept are not well determined"
+    )
     SINGULAR = (
         "has a random-effect variance of zero or a correlation of ±1 (a singular fit), which "
         "still counts in 𝐾"
@@ -60,6 +64,7 @@ OF_ONE_FIT = frozenset(
         ModelNote.PARTIAL_SEPARATION,
         ModelNote.BOUNDARY,
         ModelNote.SURVEY_BOUNDARY,
+        ModelNote.PERFECT_CORRELATION,
         ModelNote.SINGULAR,
         ModelNote.ROUGH,
     }

@@ -52,10 +52,10 @@ def write_ratio(value: float, digits: int) -> str:
 
 def _scientific(value: float) -> str:
     mantissa, _, power = f"{value:.1e}".partition("e")
-    return f"{mantissa}\u00a0×\u00a010{str(int(power)).translate(_SUPERSCRIPT)}".replace("-", "−")
+    return f"{mantissa}\u00a0×\u00a010{str(int(power)).translate(SUPERSCRIPT)}".replace("-", "−")
 
 
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def decimals(size: ArrayLike, figures: int) -> int:

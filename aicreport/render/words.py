@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from numbers import Real
 
-from .cells import write_ratio
+from .cells import SUPERSCRIPT, write_number, write_ratio
 from .escape import tidy
 
 _WORD = re.compile(r"(?:[a-z]{2,}|a)(?![\w(\[])")
@@ -20,6 +20,8 @@ _SMALL = "no one two three four five six seven eight nine".split()
 
 
 def figure(value: float) -> str:
+    if math.isinf(value):
+        return write_number(value, 0)
     return f"{value:,.0f}" if float(value).is_integer() else f"{value:,.2f}"
 
 
@@ -69,7 +71,9 @@ def short(value: object) -> str:
 
 def exact(value: float) -> str:
     """A number with all its figures, for a setting that a reader must be able to use again."""
-    return f"{value:{',' if abs(value) >= 1e4 else ''}.12g}".replace("-", "−", int(value < 0))
+    mantissa, _, power = f"{value:{',' if abs(value) >= 1e4 else ''}.12g}".partition("e")
+    scale = f"\u00a0×\u00a010{str(int(power)).translate(SUPERSCRIPT)}" if power else ""
+    return mantissa.replace("-", "−") + scale
 
 
 def measured(number: str, unit: str) -> str:

@@ -18,7 +18,14 @@ TEMPLATE_ORDER = {
     "methods/models": 0, "methods/fitting": 1, "methods/ranking": 2, "methods/averages": 3,
     "methods/quantities": 3,
 }  # fmt: skip
-ABOUT_AVERAGES = ("unconditional", "intervals", "extended", "degrees", "prediction_intervals")
+ABOUT_AVERAGES = (
+    "unconditional",
+    "intervals",
+    "extended",
+    "degrees",
+    "spreads",
+    "prediction_intervals",
+)
 MOST_PARTS = 30
 
 

@@ -9,16 +9,19 @@ from ..averaging.coefficients import modavg
 from ..averaging.results.averaged import Averaged
 from ..averaging.results.coefficients import AveragedCoefficients
 from ..averaging.side_by_side import coef_table
-from ..errors import AicReportError
+from ..errors import AicReportError, UnsupportedModelError
 from ..fitting.results import FittedModel
 from ..fitting.summary import Summary
 from ..model.fit import Fit
 from ..model.labels import LabelsLike
+from ..model.origin import Grouped
 from ..model.pivots import DfMethod
+from ..model.spec import Likelihood
+from ..regression.components import is_profiled
 from ..render.panels import Panels
 from ..render.result import Result
 from ..render.table import Table
-from ..selection.candidates import Models
+from ..selection.candidates import Models, gather
 from ..selection.naming import Labelled
 from ..selection.rank import aictab
 from ..selection.table import SelectionTable
@@ -49,6 +52,13 @@ class FinalModel(Labelled):
         return "wald" if normal else "mata"
 
     @property
+    def profiled(self) -> bool:
+        """Whether the intervals of its random effects are from profiles."""
+        if self.summary is not None:
+            return self.summary.profiled
+        return isinstance(self.fit.result, FittedModel) and is_profiled(self.fit.result.regression)
+
+    @property
     def coefficients(self) -> AveragedCoefficients | None:
         """None for a model that has none to give, such as a penalised one."""
         try:
@@ -62,9 +72,7 @@ class FinalModel(Labelled):
         return (fit.label, fit.spec, fit.loglik) == (ours.label, ours.spec, ours.loglik)
 
     def describe(self) -> Table:
-        shown: Result = self.summary or self.parent
-        if self.summary is None and self.coefficients is not None:
-            shown = coef_table(self.parent)
+        shown = self.summary or coef_table(self.parent)
         return shown.with_options(self.options).describe()
 
 
@@ -74,16 +82,29 @@ def is_alone(table: SelectionTable) -> bool:
     return not ranking.search and len(ranking.models.examples()) == 1
 
 
+def _ranked(models: Models) -> SelectionTable | Panels:
+    """One GEE fit is written up without a criterion, so it needs none to be named."""
+    try:
+        return aictab(models)
+    except UnsupportedModelError:
+        fits = [] if isinstance(models, Grouped) else gather(models, None)[1]
+        if [fit.spec.likelihood for fit in fits] != [Likelihood.QUASI]:
+            raise
+        return aictab(models, criterion="QIC")
+
+
 def _as_result(given: Result | Models) -> Result:
     if isinstance(given, Summary):
         return FinalModel(aictab([given.fit]), given).with_options(given.options)
     if isinstance(given, Result):
         return given
-    ranked = aictab(given)
+    ranked = _ranked(given)
     if not isinstance(ranked, SelectionTable) or not is_alone(ranked):
         return ranked
     fitted = ranked.ranking.models.fit(0).result
-    return FinalModel(ranked, fitted.summary() if isinstance(fitted, FittedModel) else None)
+    if isinstance(fitted, FittedModel):
+        return FinalModel(ranked, fitted.summary())
+    return ranked if FinalModel(ranked).coefficients is None else FinalModel(ranked)
 
 
 def as_results(

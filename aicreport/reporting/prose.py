@@ -9,11 +9,13 @@ from itertools import chain, filterfalse, groupby
 from ..averaging.results.coefficients import AveragedCoefficients
 from ..checking.result import Checks
 from ..errors import choose
+from ..inference.results.vif import VarianceInflation
 from ..model.labels import LabelsLike
+from ..model.notes import Note
 from ..render.engine import Folder
 from ..render.result import Result
 from ..selection.candidates import Models
-from ..selection.notes import cautions, is_procedure
+from ..selection.notes import TableNote, cautions, is_procedure
 from ..selection.table import SelectionTable
 from .analyses import joined_by_design, paragraphs
 from .citations import STYLES
@@ -116,7 +118,7 @@ def findings(results: Sequence[Result]) -> Iterator[list[list[Statement]]]:
         for heading, each in parts:
             statements = list(_findings_among(each, every))
             if (table := table_of(each)) is not None:
-                notes = filterfalse(is_procedure, cautions(table, table.labels))
+                notes = _cautions(each, table)
                 new = [
                     s for s in noted(notes, Scope.SHARED) if (id(table.ranking), s) not in warned
                 ]
@@ -125,6 +127,14 @@ def findings(results: Sequence[Result]) -> Iterator[list[list[Statement]]]:
             subject = heading or (response if each.topic in ("selection", "model") else "")
             own.append((subject, statements))
         yield arranged(own)
+
+
+def _cautions(result: Result, table: SelectionTable) -> Iterator[Note]:
+    """A check tests for overdispersion itself, and a VIF does not depend on it."""
+    notes = filterfalse(is_procedure, cautions(table, table.labels))
+    if isinstance(result, (Checks, VarianceInflation)):
+        return (note for note in notes if note.code is not TableNote.EXCESS)
+    return notes
 
 
 def _findings_among(result: Result, every: Sequence[Result]) -> Iterator[Statement]:

@@ -17,7 +17,7 @@ from scipy.special import expit, logit
 
 import aicreport as ar
 
-N_ROWS, N_MODELS = 240, 120
+N_ROWS, N_MODELS = 240, 84
 LEVELS = {"f": ["a", "b", "c"], "t": [0, 1]}
 LABELS = {
     "x": "depth (cm)", "z": "slope angle", "e": "effort (h)", "f": "soil",
@@ -224,17 +224,17 @@ def checked_variables(fit, data, text):
         if not pieces:
             assert not SIZE.search(sentence) and "coefficient was" not in sentence, sentence
             continue
-        pronoun = re.match("It was|They were|The direction was", sentence)
+        pronoun = re.search("^It was|^They were|(^T|, t)he direction was", sentence)
         subject = subject if pronoun else pieces[0]
         measure = re.search(rf"\(([a-z ]+) {NUMBER}, 95% CI", sentence)[1]
-        reference = re.match(rf"Compared with ({SETTING}),", sentence)
+        reference = re.match(rf"Compared with ({SETTING})(.*?), (?!at the mean|averaged)", sentence)
         within = re.match(r"((?:For|At) .*?), (?!at the mean|averaged)", sentence)
         lead, uncertain = within[1] if within else "", False
         for words, value, lower, upper in zip(*[iter(pieces)] * 4, strict=True):
             words = words.removeprefix(lead).removeprefix(reference[0] if reference else "")
             uncertain |= "uncertain" in words
             if reference:
-                words += f"against {reference[1]}"
+                words += f"against {reference[1]}{reference[4]}"
             name, contrast = reader.contrasts(subject, measure, f"{lead}; {words}{tail}")
             is_ratio = "ratio" in measure
             assert_rounds_to(np.exp(contrast) if is_ratio else contrast, value)
@@ -269,6 +269,25 @@ def test_so_are_those_of_fits_made_with_statsmodels(seed):
         smf.glm(f"count ~ {terms}", data, family=sm.families.Poisson(sm.families.links.Sqrt())),
     ][seed % 3].fit()
     assert checked_variables(fit, data, str(ar.results_text(fit)))
+
+
+class Average(NamedTuple):
+    table: object
+    formula: str = ""
+
+    def predict(self, rows):
+        weights = self.table.to_frame()["weight"]
+        return sum(weight * self.table[name].predict(rows) for name, weight in weights.items())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_so_are_those_of_a_full_average(seed):
+    data = simulated(np.random.default_rng(seed))
+    terms = ["x * t + I(x^2) + f", "log(z) * f + x * t", "x * z + C(t, Sum) * z"][seed % 3]
+    table = ar.dredge(ar.fit_models({"m": f"amount ~ {terms}"}, data)["m"])
+    text = str(ar.results_text(ar.modavg_shrink(table)))
+    text = re.sub("^In the full average, (.)", lambda match: match[1].upper(), text)
+    assert checked_variables(Average(table), data, text)
 
 
 def test_the_reader_of_these_tests_notices_a_false_sentence():

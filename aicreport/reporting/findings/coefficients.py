@@ -13,6 +13,7 @@ from ...averaging.results.quantity import link_name
 from ...model.spec import Link
 from ...model.terms import Column, Part, Role, Term
 from ...render.words import quoted, share
+from ...selection.ambiguity import Reason
 from ...selection.phrases import spoken_term
 from ..statements import Scope, Statement, Template, noted
 from .comparisons import MOST_LEVELS, PARAMETRIC, SUPPORTED, PartEffects, scale_of
@@ -46,9 +47,11 @@ def of_coefficients(result: AveragedCoefficients) -> Iterator[Statement]:
         yield statement.with_values(average=result.average_name if first else "")
     # What a linear coefficient means beside a curve matters only where a coefficient is quoted.
     quoted_bare = any(each.template == say.name and each.block in BARE for each in statements)
-    notes = result.omission_notes()
-    notes = (note for note in notes if quoted_bare or note.code is not CoefficientNote.FUNCTIONS)
-    yield from noted(notes, Scope.SHARED)
+    for note in result.omission_notes():
+        if len(result.parent) == 1 and note.values[1:] == (Reason.UNIDENTIFIED.value,):
+            yield say("unidentified", names=note.values[0])
+        elif quoted_bare or note.code is not CoefficientNote.FUNCTIONS:
+            yield from noted([note], Scope.SHARED)
 
 
 def _of_part(result: AveragedCoefficients, part: Part, rows: list[int]) -> Iterator[Statement]:
@@ -78,8 +81,12 @@ def _of_part(result: AveragedCoefficients, part: Part, rows: list[int]) -> Itera
     interactions = [
         t for t in covered if effects.names(t)[1:] and not {*effects.names(t)} & {*weak}
     ]
-    yield from _interactions(result, effects, interactions)
-    if tabled := [_named(result, name, part) for name in (*wide, *beyond) if name not in weak]:
+    crossings = {frozenset(effects.names(term)): term for term in interactions}.values()
+    weights = {spoken_term(result.labels, t): effects.weight(*effects.names(t)) for t in crossings}
+    if minor := [(name, share(weight)) for name, weight in weights.items() if weight < SUPPORTED]:
+        yield say("minor_interactions", items=minor[:MOST_VALUES], more=len(minor[MOST_VALUES:]))
+    tabled = [_named(result, name, part) for name in (*wide, *beyond) if name not in weak]
+    if tabled := tabled + [name for name, weight in weights.items() if weight >= SUPPORTED]:
         yield say("tabled", names=tabled)
     if weak:
         weight = share(max(map(effects.weight, weak)))
@@ -112,22 +119,6 @@ def _is_within(effects: PartEffects, term: Term, crossed: Sequence[set[str]]) ->
     return bool(names) and effects.is_separable(term) and any(names <= each for each in crossed)
 
 
-def _interactions(
-    result: AveragedCoefficients, effects: PartEffects, terms: Sequence[Term]
-) -> Iterator[Statement]:
-    """Those within whose cells no effect was given."""
-    minor, tabled = [], []
-    for names, term in {frozenset(effects.names(term)): term for term in terms}.items():
-        if (weight := effects.weight(*names)) < SUPPORTED:
-            minor.append((spoken_term(result.labels, term), share(weight)))
-        else:
-            tabled.append(spoken_term(result.labels, term))
-    if minor:
-        yield say("minor_interactions", items=minor[:MOST_VALUES], more=len(minor[MOST_VALUES:]))
-    if tabled:
-        yield say("tabled", names=tabled)
-
-
 def _bare(result: AveragedCoefficients, part: Part, rows: list[int]) -> Iterator[Statement]:
     """Coefficients as the table has them, with no claim about the response."""
     columns, values, null = result.columns, result.values, result.null_value
@@ -147,7 +138,7 @@ def _bare(result: AveragedCoefficients, part: Part, rows: list[int]) -> Iterator
         block = "uncertain" if len(items) <= MOST_UNCERTAIN else "many_uncertain"
         yield say(block, items=items, null=f"{null:g}", interval=interval)
     every = result.every_column
-    if margins := [at for at in rows if any(columns[at].term.is_margin_of(c.term) for c in every)]:
+    if margins := [at for at in rows if _has_interactions(columns[at], every)]:
         centred = result.at_means and all(columns[at] in result.conditional for at in margins)
         yield say("provided", names=[estimates[at].name for at in margins], centred=centred)
     if weak:
@@ -155,6 +146,10 @@ def _bare(result: AveragedCoefficients, part: Part, rows: list[int]) -> Iterator
         yield say("weak", names=names, weight=share(float(result.weight[weak].max())))
     if terms := dict.fromkeys(spoken_term(result.labels, columns[at].term) for at in curves):
         yield say("curves", terms=list(terms))
+
+
+def _has_interactions(column: Column, every: Sequence[Column]) -> bool:
+    return not column.is_intercept and any(column.term.is_margin_of(c.term) for c in every)
 
 
 def _scale_name(result: AveragedCoefficients, part: Part) -> str:

@@ -21,7 +21,6 @@ from ... import families
 from ...averaging.grid import Variables
 from ...averaging.moments import Averages, Intervals
 from ...averaging.quantities import Quantities, estimate, transformation
-from ...averaging.results.coding import scalings_of
 from ...averaging.results.coefficients import AveragedCoefficients
 from ...averaging.results.equations import zero_link
 from ...averaging.results.quantity import outcome_of
@@ -31,13 +30,15 @@ from ...model.fit import Fit
 from ...model.labels import Labels, reference_levels
 from ...model.origin import Standardising
 from ...model.spec import Form, Link, Ratio, Zeros
+from ...model.standardised import scalings_of
 from ...model.terms import Part, Role, Term
 from ...selection.facts import Cut
 from ...selection.table import SelectionTable
 
 PARAMETRIC = (Form.CURVE, Form.DISTRIBUTION, Form.LATENT)  # their parameters are not effects
 MOST_LEVELS = 8  # of a factor whose contrasts a sentence can hold
-MOST_CELLS, MOST_CONTRASTS = 6, 12  # for one variable, within the cells of those it interacts with
+MOST_CELLS, MOST_CONTRASTS = 8, 12  # for one variable, within the cells of those it interacts with
+MOST_DIFFERENCED = 4  # cells whose differences from the first are given too
 MOST_POOLED = 500  # cells that an effect is averaged over
 SUPPORTED = 0.5  # the weight of an interaction from which an effect is given within its cells
 WIDE = 1000  # over such a range, one unit is too small a step to show anything
@@ -285,9 +286,10 @@ class PartEffects:
         """The crossed levels of factors or, between two numbers, three values of the second."""
         factors = {other: levels for other in partners if (levels := self.levels(other))}
         if factors:
-            size = math.prod(map(len, factors.values()))
-            contrasts = size * max(len(self.levels(name) or ()) - 1, 1)
-            if size > MOST_CELLS or contrasts > MOST_CONTRASTS:
+            size, values = math.prod(map(len, factors.values())), len(self.levels(name) or ())
+            # Of two factors, the one with fewer levels is described within those of the other.
+            longer = size < values <= MOST_CELLS and values * (size - 1) <= MOST_CONTRASTS
+            if longer or size > MOST_CELLS or size * max(values - 1, 1) > MOST_CONTRASTS:
                 return []
             return [dict(zip(factors, cell, strict=True)) for cell in product(*factors.values())]
         if self.levels(name) or partners[1:] or frozenset([name, *partners]) in self.described:
@@ -308,7 +310,8 @@ class PartEffects:
             comparisons = self._along(table, name, context)
         partners, size = list(context.cells[0]), len(context.cells)
         crossed, differenced = frozenset([name, *partners]), []
-        if len(partners) == len(comparisons.values) == 1 and crossed not in self.described:
+        simple = len(partners) == len(comparisons.values) == 1 and size <= MOST_DIFFERENCED
+        if simple and crossed not in self.described:
             differenced = list(range(1, size)) if self.levels(partners[0]) else [size - 1]
         across = np.vstack([np.eye(size), np.eye(size)[differenced] - np.eye(size)[0]])
         estimates = self._contrasts(

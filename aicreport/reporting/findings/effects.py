@@ -18,7 +18,6 @@ from ...averaging.results.quantity import (
     quantile_of,
     response_code,
     response_of,
-    setting,
     shifts_of,
 )
 from ...families.base import ResponseKind
@@ -30,7 +29,6 @@ from ...render.cells import decimals, write_cells
 from ...render.words import exact, is_plural, joined, measured, quoted, short
 from ...selection.phrases import named, spoken
 from ..statements import Scope, Statement, Template
-from .comparisons import PARAMETRIC as PARAMETRIC  # until figures.py reads it from there
 from .comparisons import Cell, Effect, NumberClass, PartEffects, Spacing
 
 say = Template("results/effects")
@@ -100,8 +98,12 @@ class EffectWriter:
             if clear := [contrast for contrast in contrasts if contrast.clear]:
                 yield say("difference", contrasts=clear, again=outcome == previous, **shared)
                 previous = outcome
-            for contrast in (each for each in contrasts if not each.clear):
-                uncertain.setdefault(outcome, []).append((basis, contrast))
+            items = [(basis, contrast) for contrast in contrasts if not contrast.clear]
+            if len(items) > 1:  # which share their reference, and so have a sentence of their own
+                yield say("uncertain", items=items, again=outcome == previous, **shared)
+                previous = outcome
+            elif items:
+                uncertain.setdefault(outcome, []).extend(items)
         for outcome, items in uncertain.items():
             shared = {"outcome": outcome, "again": outcome == previous}
             if len(items) <= MOST_UNCERTAIN:
@@ -233,7 +235,8 @@ class EffectWriter:
             return f"{text} = {measured(ends, unit)}"
         if levels := self.part.levels(name):
             return group_of(self.labels, name, value, _is_indicator(levels))
-        return setting(self.labels, name, exact(value))  # type: ignore[arg-type]
+        text, unit = self.labels.quantity(name)
+        return f"{text} = {measured(exact(value), unit)}"  # type: ignore[arg-type]
 
     def _cell(self, cell: Cell) -> str:
         (name, value), *_ = cell.items()

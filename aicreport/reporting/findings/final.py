@@ -10,7 +10,6 @@ import numpy as np
 
 from ...averaging.results.quantity import link_name
 from ...fitting.results import FittedModel
-from ...model.fit import Fit
 from ...model.labels import Labels
 from ...model.random import CORRELATION, SD, Component
 from ...model.spec import Link
@@ -45,7 +44,7 @@ def of_final_model(model: FinalModel, *, with_effects: bool) -> Iterator[Stateme
     if with_effects and (coefficients := model.coefficients) is not None:
         yield from of_coefficients(coefficients)
     fit, interval = model.fit, f"{percent(model.level)} CI"
-    spreads = [_spread(each, model.labels) for each in _intervals(fit, model.level)]
+    spreads = [_spread(each, model.labels) for each in _intervals(model)]
     spreads = [spread for spread in spreads if spread.value]
     if random := [spread for spread in spreads if spread.group]:
         scale = "" if fit.spec.link in (Link.IDENTITY, Link.UNKNOWN) else link_name(fit.spec.link)
@@ -56,9 +55,13 @@ def of_final_model(model: FinalModel, *, with_effects: bool) -> Iterator[Stateme
     yield from goodness(model.parent, fit_measures(model.parent))
 
 
-def _intervals(fit: Fit, level: float) -> Sequence[Interval]:
+def _intervals(model: FinalModel) -> Sequence[Interval]:
+    fit, kind = model.fit, "mata" if model.profiled else "wald"
     if isinstance(fit.result, FittedModel):
-        intervals, correlation = fit.result.intervals(level), fit.spec.correlation
+        intervals, correlation = (
+            fit.result.intervals(model.level, interval=kind),
+            fit.spec.correlation,
+        )
         # Those of correlated errors come last, and have a sentence of their own.
         return intervals[: len(intervals) - len(correlation.parameters if correlation else ())]
     components = fit.random.components(fit.solution().parameters[0]) if fit.random else ()

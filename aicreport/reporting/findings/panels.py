@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...render.words import joined
@@ -118,8 +119,16 @@ def _merged(said: Sequence[PanelStatement]) -> list[Statement]:
     alike: dict[Hashable, list[PanelStatement]] = {}
     for each in said:
         alike.setdefault(_form(each.statement), []).append(each)
-    groups = sorted(alike.values(), key=lambda own: own[0].statement.block != "difference")
-    return list(map(_as_one, groups))
+    groups = sorted(alike.values(), key=lambda own: _effects_first(own[0].statement))
+    merged = list(map(_as_one, groups))
+    # A run of sentences about the same panels names them once.
+    repeats = [False, *(before.part == each.part for before, each in pairwise(merged))]
+    pairs = zip(merged, repeats, strict=False)
+    return [each._replace(part="") if repeat else each for each, repeat in pairs]
+
+
+def _effects_first(statement: Statement) -> tuple[bool, bool]:
+    return not _is_effect(statement, "difference"), not _is_effect(statement, "uncertain")
 
 
 def _as_one(alike: Sequence[PanelStatement]) -> Statement:

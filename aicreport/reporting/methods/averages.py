@@ -8,11 +8,13 @@ from ...averaging.results.averaged import Averaged, inflation_notes
 from ...averaging.results.coefficients import AveragedCoefficients
 from ...averaging.results.importance import Importance
 from ...averaging.results.predictions import AveragedPredictions
+from ...fitting.results import FittedModel
 from ...model.pivots import DfMethod
 from ...model.spec import Ratio
 from ...render.words import percent
 from ...selection.notes import cuts_of
 from ..findings.comparisons import scale_of
+from ..parts import FinalModel
 from ..statements import Scope, Statement, Template, noted
 
 say = Template("methods/averages")
@@ -60,11 +62,15 @@ def of_intervals(result: Averaged) -> Iterator[Statement]:
         yield say("extended", Scope.GENERAL, tail=percent((1 - result.intervals.level) / 2))
     fits = result.parent.ranking.models.examples(result.parent.positions)
     used = {fit.estimates.df_method if fit.estimates else DfMethod.NORMAL for fit in fits}
-    kinds = [kind.name for kind in DfMethod if kind in used]
-    yield say("degrees", Scope.GENERAL, kinds=kinds, averaged=averaged)
+    kinds = [kind.value for kind in DfMethod if kind in used]
+    satterthwaite = DfMethod.SATTERTHWAITE in used
+    yield say("degrees", Scope.GENERAL, kinds=kinds, averaged=averaged, cited=satterthwaite)
 
 
-_intervals = of_intervals  # until methods/quantities.py takes the new name
+def of_spreads(model: FinalModel) -> Iterator[Statement]:
+    """Only aicreport's own fits give their random effects intervals."""
+    if model.fit.random and isinstance(model.fit.result, FittedModel):
+        yield say("spreads", Scope.GENERAL, profiled=model.profiled)
 
 
 def _counts_zeros(result: Averaged) -> bool:

@@ -15,7 +15,7 @@ from ..analyses import Analysis, AnalysisPart
 from ..parts import FinalModel, final_model, parts_of, table_of
 from ..statements import Statement
 from ..topics import UNRANKED, methods_of
-from .averages import of_coefficients
+from .averages import of_coefficients, of_spreads
 from .ranking import fit_measures, of_criterion, of_measures, of_models, of_ranking, of_table
 from .stages import Stage, stages_of
 
@@ -64,6 +64,7 @@ def _of_final_model(model: FinalModel, *, shows_criterion: bool) -> Iterator[Sta
         yield from of_criterion(model.parent)
     if (coefficients := model.coefficients) is not None:
         yield from of_coefficients(coefficients)
+    yield from of_spreads(model)
     yield from of_measures(model.parent, fit_measures(model.parent))
 
 

@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ... import families
-from ...averaging.results.coding import scalings_of
 from ...averaging.results.quantity import arguments_of, is_binary, outcome_of, response_of
 from ...families.base import ResponseKind
 from ...model.fit import Fit
@@ -16,6 +15,7 @@ from ...model.labels import Labels
 from ...model.origin import Standardising
 from ...model.response import Extra
 from ...model.spec import Form, Zeros
+from ...model.standardised import scalings_of
 from ...render.words import quoted
 from ...selection.naming import ModelNames
 from ...selection.phrases import named, spoken

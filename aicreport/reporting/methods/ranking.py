@@ -97,7 +97,13 @@ def _of_one_model(table: SelectionTable) -> Iterator[Statement]:
     compared = ComparedModels(table)
     (fit,) = compared.fits
     terms = fixed_terms(fit, table.labels) if is_formula(fit) and fit.spec.form in FORMS else None
-    yield say("one_model", kind=compared.kind, response=compared.response, terms=terms)
+    yield say(
+        "one_model",
+        kind=compared.kind,
+        response=compared.response,
+        terms=terms,
+        distribution=compared.all_are(Form.DISTRIBUTION),
+    )
     if terms is None:
         yield from candidates(compared)
     yield from structure(compared)

@@ -21,7 +21,7 @@ def of_evidence(result: Evidence) -> Iterator[Statement]:
 
 
 def of_bootstrap(result: SelectionFrequencies) -> Iterator[Statement]:
-    yield say("bootstrap", nsim=result.nsim, seed=result.seed, grouped=result.grouped)
+    yield say("bootstrap", nsim=result.nsim, seed=result.seed, units=result.units)
     yield from noted(result.failure_notes())
 
 
@@ -34,6 +34,7 @@ def of_nested(result: NestedTest) -> Iterator[Statement]:
     yield say(
         result.topic, names=list(map(quoted, result.called(result.names))),
         criterion=result.criterion, boundary=result.pvalue_boundary is not None,
+        robust=result.robust_df is not None,
     )  # fmt: skip
 
 
