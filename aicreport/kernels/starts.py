@@ -36,6 +36,7 @@ MIXED_COST = 4  # of a row of a mixed model, against a plain one's
 NEAR_ZERO = 4.0  # standard errors, within which an SD can have a higher peak at zero
 MOST_ZEROED = 3  # with more doubtful effects than this, they start from zero only all together
 MANY_VARIANCES = 20  # with more parameters, each start is dear and there is a way round any dip
+PILOTS, PILOT_ROWS = 6, 300  # from this many rows, so many models are tried before all are
 SMALL, LARGE = 0.15, 2.0  # SDs on either side of most peaks
 CONFOUNDED = 0.9  # the cosine between two effects' columns, from which they compete
 FEW_GROUPS = 5  # for a term and for each of its parameters; second peaks are rare with more
@@ -53,7 +54,7 @@ class Contest:
     """The best peaks so far of a batch of models.
 
     ``preferred`` has the fewest directions in which a zero part runs away, and of those it is the
-    highest. ``top`` is the greatest height that any start reached.
+    highest. ``top`` and ``bottom`` are the greatest and least heights at which a start ended.
     """
 
     def __init__(self, search: PeakSearch, frames: Frames, counts: Array | None, first: Peaks):
@@ -61,7 +62,7 @@ class Contest:
         every = np.arange(len(first.loglik))
         self.preferred, self.highest = first.take(every), first.take(every)
         self.runaways = search.runaways(frames, first)
-        self.top = first.loglik.copy()
+        self.top, self.bottom = first.loglik.copy(), first.loglik.copy()
 
     def enter(self, starts: Sequence[Start]) -> None:
         """Maximise from each start, a batch at a time."""
@@ -80,6 +81,7 @@ class Contest:
     def _judge(self, start: Start, rivals: Peaks, runaways: Array) -> None:
         models, so_far = start.models, self.runaways[start.models]
         self.top[models] = np.fmax(self.top[models], rivals.loglik)
+        self.bottom[models] = np.fmin(self.bottom[models], rivals.loglik)
         eligible = (runaways == 0) | (not start.scattered)
         wins = eligible & self._beats(rivals, self.highest, models)
         self.highest.put(models[wins], rivals, wins)
@@ -166,6 +168,8 @@ class PeakSearch:
         revary = doubtful | self._may_have_other_variances(peaks, counts)
         if self.objective.inflated:  # a zero part and a variance can stand in for each other
             restart = revary = restart | revary
+        elif submodels and self._has_one_peak(frames, peaks, revary & ~restart):
+            revary = restart
         if not len(models := np.flatnonzero(restart | revary)):
             return False
         frames, first = frames.take(models), peaks.take(models)
@@ -213,6 +217,23 @@ class PeakSearch:
         vague = self.mixed.variances(_standard_errors(peaks)) > VAGUE
         return np.any(vague | self._near_zero(peaks) & structure.diagonal, axis=1)
 
+    def _has_one_peak(self, frames: Frames, peaks: Peaks, suspect: Array) -> bool:
+        """Whether every start leads a few of a large search's models back to their first peaks.
+
+        With many groups a second peak is rare, and where it exists, many of the models have it.
+        """
+        if self.mixed is None or suspect.sum() < 2 * PILOTS or self.rows < PILOT_ROWS:
+            return False
+        if has_few_groups(self.mixed.structure) or are_confounded(self.mixed.structure):
+            return False
+        models = np.flatnonzero(suspect)
+        models = models[np.argsort(frames.free[models].sum(1), kind="stable")]
+        pilots = models[np.linspace(0, len(models) - 1, PILOTS).astype(int)]
+        first = peaks.take(pilots)
+        contest = Contest(self, frames.take(pilots), None, first)
+        contest.enter(self._variance_starts(first, np.ones(PILOTS, bool)))
+        return bool(np.all(contest.top - contest.bottom < DISTINCT))
+
     def _near_zero(self, peaks: Peaks) -> Array:
         """For each variance parameter, whether it is not clearly different from zero."""
         assert self.mixed is not None
@@ -232,7 +253,7 @@ class PeakSearch:
         few = self._has_rows_below(VERY_FEW_ROWS, frames) | bool(self.objective.sure_variance)
         few &= counts is None
         models = np.flatnonzero(wanted & (few | self.objective.rugged))
-        if not starts or not len(models):
+        if not starts or self.mixed or not len(models):
             return starts
         # Each model's own coordinates take the same numbers, in order, on every run.
         frames = frames.take(models)

@@ -19,6 +19,7 @@ UNBOUNDED = 1e4  # a variance
 FLAT = 1e-9  # the least information that a direction is given
 CONVEX = 1e-4  # upward curvature beyond this is not an error of the differences
 OVERHEAD_CELLS = 12_000  # arrays smaller than this cost little more than the calls that make them
+RUGGED_BATCH = 4  # a rugged surface is small if this many models of it would be
 
 
 class Optimum(NamedTuple):
@@ -33,13 +34,22 @@ class Ascent:
 
     Each model moves along its columns of ``free``, which are orthonormal or zero. ``owners`` says
     which of the surface's models each is, and ``guess`` is an information matrix to begin with.
+    On a small ``rugged`` surface every step is Newton's, so that the peak that a model reaches does
+    not depend on its batch.
     """
 
     def __init__(
-        self, surface: Surface, start: Array, free: Array, owners: Array, guess: Array | None
+        self,
+        surface: Surface,
+        start: Array,
+        free: Array,
+        owners: Array,
+        guess: Array | None,
+        *,
+        rugged: bool = False,
     ) -> None:
         size, _, width = free.shape
-        self.owners = owners
+        self.owners, self.rugged = owners, rugged
         self.surface, self.free, self.points = surface, free, start.copy()
         self.padding = padding_of(free)
         self.information, self.inverse = np.empty((2, size, width, width))
@@ -87,7 +97,8 @@ class Ascent:
             self._adopt(models, (ahead + behind) / 2)
 
     def _is_cheap(self, models: Array) -> bool:
-        return len(models) * self.points.shape[1] * self.surface.cells < OVERHEAD_CELLS
+        points = self.points.shape[1] * (RUGGED_BATCH if self.rugged else len(models))
+        return points * self.surface.cells < OVERHEAD_CELLS
 
     def _advance(self, active: Array) -> Array:
         """Take a step for each active model, and give those that have further to go."""

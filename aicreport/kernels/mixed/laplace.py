@@ -105,7 +105,8 @@ class LaplaceMixed(DensityModel, MixedObjective):
         self, frames: Frames, start: Array, counts: Array | None, guess: Array | None
     ) -> Peaks:
         axes, every = axes_of(frames), np.arange(len(start))
-        optimum = Ascent(Approximation(self, counts), start, axes, every, guess).run()
+        surface = Approximation(self, counts)
+        optimum = Ascent(surface, start, axes, every, guess, rugged=self.inflated).run()
         if self.inflated and len(spiked := every[~optimum.converged]):
             surface = Approximation(self, counts, tempered=True)
             neutral = frames.projected(np.tile(self.start(), (len(start), 1)))
