@@ -79,7 +79,7 @@ class NumberClass(NamedTuple):
     high: float
 
 
-class Comparisons(NamedTuple):
+class ComparedValues(NamedTuple):
     """Values of a variable, each of which is set against the reference."""
 
     spacing: Spacing
@@ -105,7 +105,7 @@ class Effect:
 
     scale: EffectScale
     variable: str
-    comparisons: Comparisons
+    comparisons: ComparedValues
     context: Context
     differenced: Sequence[int]
     estimates: Averages
@@ -305,7 +305,7 @@ class PartEffects:
 
     def _effect(self, table: SelectionTable, name: str, context: Context) -> Effect:
         if levels := self.levels(name):
-            comparisons = Comparisons(Spacing.LEVELS, levels[0], levels[1:])
+            comparisons = ComparedValues(Spacing.LEVELS, levels[0], levels[1:])
         else:
             comparisons = self._along(table, name, context)
         partners, size = list(context.cells[0]), len(context.cells)
@@ -325,7 +325,7 @@ class PartEffects:
         self,
         table: SelectionTable,
         name: str,
-        comparisons: Comparisons,
+        comparisons: ComparedValues,
         context: Context,
         across: Array,
         intervals: Intervals,
@@ -358,13 +358,13 @@ class PartEffects:
         lost = ~(estimates.se > 0) | (estimates.se > (RUNAWAY if scale.ratio else np.inf))
         return estimates._replace(estimate=np.where(lost, np.nan, estimates.estimate))
 
-    def _along(self, table: SelectionTable, name: str, context: Context) -> Comparisons:
+    def _along(self, table: SelectionTable, name: str, context: Context) -> ComparedValues:
         """A step, a doubling or some points, whichever the shape of the predictions allows."""
         numbers = self._numbers(name)
         least, (low, high) = float(numbers.min()), _tails(numbers)
         spread = np.quantile(numbers, np.linspace(0, 1, PROBES))
         points = np.unique([*spread, *np.linspace(low, high, PROBES)])
-        probe = Comparisons(Spacing.POINTS, least, points[1:].tolist())
+        probe = ComparedValues(Spacing.POINTS, least, points[1:].tolist())
         wald = self.result.intervals._replace(method="wald")
         rises = self._contrasts(table, name, probe, context, np.eye(len(context.cells)), wald)
         heights, errors = (x.reshape(len(context.cells), -1) for x in (rises.estimate, rises.se))
@@ -372,23 +372,24 @@ class PartEffects:
         heights, errors = np.nan_to_num(heights[known]), np.nan_to_num(errors[known])
 
         def is_straight(axis: Array) -> bool:
-            line = np.outer(heights[:, -1], (axis[1:] - axis[0]) / np.ptp(axis))
-            return bool(np.all(np.abs(heights - line) <= STRAIGHT * errors[:, -1:]))
+            # A curve whose estimate happens to be flat still has a curve's errors.
+            shares, both = (axis[1:] - axis[0]) / np.ptp(axis), np.stack([heights, errors])
+            return bool(np.all(np.abs(both - both[..., -1:] * shares) <= STRAIGHT * errors[:, -1:]))
 
         # Through a link, a stretch of a curve that only looks straight has no one slope.
         if not self.scale.through_link:
             if is_straight(points):
                 spacing, step = self._step(name)
-                return Comparisons(spacing, least, [least + step])
+                return ComparedValues(spacing, least, [least + step])
             if least > 0 and is_straight(np.log(points)):
-                return Comparisons(Spacing.DOUBLING, least, [2 * least])
+                return ComparedValues(Spacing.DOUBLING, least, [2 * least])
         inside = (low <= points) & (points <= high)
         for curve in np.pad(heights, [(0, 0), (1, 0)])[:, inside]:
             if (at := _turning_point(curve)) is not None:
                 turn = _rounded(points[inside][at], high - low, numbers)
                 if low < turn < high:
-                    return Comparisons(Spacing.POINTS, turn, [low, high])
-        return Comparisons(Spacing.POINTS, low, [high])
+                    return ComparedValues(Spacing.POINTS, turn, [low, high])
+        return ComparedValues(Spacing.POINTS, low, [high])
 
     def _step(self, name: str) -> tuple[Spacing, float]:
         """The table's unit, or else a power of ten that is neither lost in nor beyond the range."""

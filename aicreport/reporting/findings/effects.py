@@ -48,7 +48,7 @@ class Affected(NamedTuple):
     beside_zeros: bool = False  # a chance that leaves out the structural zeros
 
 
-class Compared(NamedTuple):
+class WrittenSettings(NamedTuple):
     """What is compared, and where."""
 
     spacing: str
@@ -82,8 +82,9 @@ class EffectWriter:
 
     def statements(self, effects: Sequence[Effect]) -> Iterator[Statement]:
         """A sentence for each clear effect, and then one for those whose direction is uncertain."""
-        interval, previous = self.result.interval_name, None
-        uncertain: dict[Affected, list[tuple[Compared, WrittenContrast]]] = {}
+        # The last sentence's outcome; and its subject, for which "it" can stand.
+        interval, previous, subject = self.result.interval_name, None, None
+        uncertain: dict[Affected, list[tuple[WrittenSettings, WrittenContrast]]] = {}
         for effect in effects:
             outcome, basis = self._outcome(effect.variable), self._basis(effect)
             contrasts, differences = self._contrasts(effect)
@@ -93,15 +94,15 @@ class EffectWriter:
                 if differences:
                     first = self._cell(effect.context.cells[0])
                     yield say("interaction", first=first, contrasts=differences, **shared)
-                previous = None
+                previous = subject = None
                 continue
             if clear := [contrast for contrast in contrasts if contrast.clear]:
-                yield say("difference", contrasts=clear, again=outcome == previous, **shared)
-                previous = outcome
+                yield say("difference", contrasts=clear, again=outcome == subject, **shared)
+                previous = subject = outcome
             items = [(basis, contrast) for contrast in contrasts if not contrast.clear]
             if len(items) > 1:  # which share their reference, and so have a sentence of their own
                 yield say("uncertain", items=items, again=outcome == previous, **shared)
-                previous = outcome
+                previous, subject = outcome, None
             elif items:
                 uncertain.setdefault(outcome, []).extend(items)
         for outcome, items in uncertain.items():
@@ -198,7 +199,7 @@ class EffectWriter:
     def _in_offset(self, variable: str) -> bool:
         return any(variable in s.variables for fit in self.result.fits for s in shifts_of(fit))
 
-    def _basis(self, effect: Effect) -> Compared:
+    def _basis(self, effect: Effect) -> WrittenSettings:
         name, (spacing, reference, values) = effect.variable, effect.comparisons
         unit, against, amount = self.labels.quantity(name)[1], "", ""
         if spacing in (Spacing.LEVELS, Spacing.POINTS):
@@ -209,7 +210,7 @@ class EffectWriter:
             amount = "" if bare else measured(short(float(f"{step:.8g}")), unit)
         shifted = self.fit.estimates is not None and self.fit.estimates.offset is not None
         unknown = shifted and not shifts_of(self.fit) and self.scale.part.role is Role.MEAN
-        return Compared(
+        return WrittenSettings(
             spacing.name.lower(),
             self._variable(name),
             against,

@@ -10,9 +10,9 @@ import numpy as np
 
 from ...averaging.results.quantity import link_name
 from ...fitting.results import FittedModel
-from ...model.labels import Labels
 from ...model.random import CORRELATION, SD, Component
 from ...model.spec import Link
+from ...model.standardised import scalings_of
 from ...model.terms import Column
 from ...regression.components import Interval
 from ...render.cells import decimals, write_number
@@ -44,7 +44,7 @@ def of_final_model(model: FinalModel, *, with_effects: bool) -> Iterator[Stateme
     if with_effects and (coefficients := model.coefficients) is not None:
         yield from of_coefficients(coefficients)
     fit, interval = model.fit, f"{percent(model.level)} CI"
-    spreads = [_spread(each, model.labels) for each in _intervals(model)]
+    spreads = [_spread(each, model) for each in _intervals(model)]
     spreads = [spread for spread in spreads if spread.value]
     if random := [spread for spread in spreads if spread.group]:
         scale = "" if fit.spec.link in (Link.IDENTITY, Link.UNKNOWN) else link_name(fit.spec.link)
@@ -68,14 +68,15 @@ def _intervals(model: FinalModel) -> Sequence[Interval]:
     return [Interval(component, math.nan, math.nan) for component in components]
 
 
-def _spread(interval: Interval, labels: Labels) -> Spread:
+def _spread(interval: Interval, model: FinalModel) -> Spread:
+    labels = model.labels
     component, limits = interval.component, (interval.lower, interval.upper)
     bounded = bool(np.isfinite(limits).all())
     digits = _digits(component, bounded)
     at_edge = component.block is None and not math.exp(-RUN_OFF) < component.value < math.exp(
         RUN_OFF
     )
-    effects = ("" if c.is_intercept else _effect(c, labels) for c in component.effects)
+    effects = ("" if c.is_intercept else _effect(c, model) for c in component.effects)
     grouping = component.block.grouping if component.block else ()
     return Spread(
         component.quantity.name,
@@ -86,10 +87,11 @@ def _spread(interval: Interval, labels: Labels) -> Spread:
     )
 
 
-def _effect(column: Column, labels: Labels) -> str:
-    return (
-        quoted(labels.column(column)) if any(column.suffixes) else spoken_term(labels, column.term)
-    )
+def _effect(column: Column, model: FinalModel) -> str:
+    labels, term = model.labels, column.term
+    name = quoted(labels.column(column)) if any(column.suffixes) else spoken_term(labels, term)
+    scaled = {key for key, (_, each) in scalings_of([model.fit]).items() if not each.binary}
+    return f"standardised {name}" if scaled & term.members else name
 
 
 def _digits(component: Component, bounded: bool) -> int:
