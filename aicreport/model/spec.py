@@ -178,7 +178,7 @@ class Spec:
         if outcome is Outcome.ROUGH:
             return ModelNote.ROUGH
         if outcome is Outcome.BOUNDARY:
-            return ModelNote.BOUNDARY
+            return ModelNote.PERFECT_CORRELATION if self.correlation else ModelNote.BOUNDARY
         return ModelNote.PARTIAL_SEPARATION if outcome is Outcome.PARTIAL_SEPARATION else None
 
     @property
