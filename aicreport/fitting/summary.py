@@ -97,7 +97,8 @@ class Summary(Result):
         method, size = METHODS[fit.spec.likelihood], f"𝑛 = {fit.nobs:,}"
         if fit.random:
             method += " with the Laplace approximation" * fit.random.laplace
-            size += f" in {', '.join(dict.fromkeys(_groups(block, self.labels) for block in fit.random.blocks))}"
+            groups = dict.fromkeys(_groups(block, self.labels) for block in fit.random.blocks)
+            size += f" in {', '.join(groups)}"
         if visits := data.response.visits:
             size += f" sites, with {len(visits.sites):,} visits"
             size += f"; naive occupancy {write_number(visits.detected.mean(), 2)}"
