@@ -91,7 +91,7 @@ def coverage_of(name, family, rows, groups=0, serial=False):
         cells = [
             " / ".join(f"{100 * r:.0f}" for r in part) for part in np.split(rates, [4, 8, 12, 13])
         ]
-        short = interval == "mata" and np.delete(rates, 7).min() < LEAST
+        short = interval == "mata" and rates.min() < LEAST
         missed.extend([name] * bool(short))
         print(
             f"| {name} | {label}{', **missed**' * bool(short)} | {' | '.join(cells)} |", flush=True
@@ -149,6 +149,9 @@ def cost():
         ("Linear", "y", 1000, 10, "", {}),
         ("Linear", "y", 1000, 13, "", {}),
         ("Linear", "y", 1000, 18, "", {}),
+        ("Linear, no effects", "noise", 1000, 10, "", {}),
+        ("Linear, no effects", "noise", 1000, 13, "", {}),
+        ("Linear, no effects", "noise", 1000, 18, "", {}),
         ("Logistic", "binary", 1000, 10, "", {"family": "binomial"}),
         ("AR(1)", "y", 1000, 6, "", {"correlation": ar.cor_ar1()}),
         ("Linear mixed", "y", 1000, 8, " + (1 | group)", {}),
@@ -156,7 +159,7 @@ def cost():
         ("Poisson mixed", "count", 500, 6, " + (1 | group)", {"family": "poisson"}),
     ):
         formula, times = f"{response} ~ {' + '.join(names(terms))}{random}", defaultdict(list)
-        data = simulate(rows, terms)
+        data = simulate(rows, terms).assign(noise=np.random.default_rng(0).normal(size=rows))
         for interval in ("wald", "mata") * 4:
             fit, start = ar.fit_models([formula], data, **options), time.process_time()
             table = ar.dredge(fit, progress=False)

@@ -111,7 +111,7 @@ def average(
     if held is not None and (conditional or by_tails):
         best = np.array([delta[column].min() for column in held.T])
     reference = best if conditional else delta.min()
-    moments, pivots, done, index = Moments(*np.zeros((3, 1))), [], 0, None
+    moments, pivots, drawn, done, index = Moments(*np.zeros((3, 1))), [], [], 0, None
     with np.errstate(all="ignore"):
         sample = Sample.of(delta, held, best) if by_tails else None
         for block in blocks:
@@ -120,15 +120,20 @@ def average(
             if held is not None and conditional:
                 weights = weights * held[rows]
             weights = np.broadcast_to(weights, block.estimate.shape)
-            moments = moments.merged(weights, block.estimate, block.variance_under(c_hat))
+            variance = block.variance_under(c_hat)
+            moments = moments.merged(weights, block.estimate, variance)
             if sample and len(chosen := sample.among(rows)):
                 pivots.append(block.pivot(chosen, c_hat))
+                drawn.append((block.estimate[chosen], variance[chosen]))
         mean, se = moments.mean, np.sqrt(moments.spread / moments.total)
         if sample and len(delta) == 1:
             (pivot,) = pivots
             limits = np.vstack(Pivot(*scale.forward(*pivot[:2]), pivot.df).limits(intervals.level))
         elif sample:
             pivot = Pivot(*map(np.concatenate, zip(*pivots, strict=True)))
+            if sample.thinned:
+                estimates, variances = map(np.concatenate, zip(*drawn, strict=True))
+                sample = sample.calibrated(estimates, variances, mean, se, full)
             limits = _tail_limits(pivot, sample, scale, intervals.tail, full)
         else:
             pivot = Pivot(mean[None], se[None], np.full((1, len(mean)), np.inf))
@@ -162,30 +167,47 @@ class Sample(NamedTuple):
 
     rows: Array
     weights: Array  # for each quantity, or one column for all; 0 in a model that lacks it
-    absent: Array  # each quantity's share of all the weight that is in models that lack it
+    present: Array  # each quantity's share of all the weight that is in models that have it
+    thinned: bool  # whether some models stand for others
 
     @classmethod
     def of(cls, delta: Array, held: Array | None, best: Array) -> Sample:
         """Every model that matters; or, of very many, the heavy and a systematic sample."""
         held = np.ones((len(delta), 1), bool) if held is None else held
         least = delta.min()
-        usual, importance, absent = np.exp((least - delta) / 2), np.zeros(len(delta)), []
+        usual, importance, present = np.exp((least - delta) / 2), np.zeros(len(delta)), []
         whole = usual.sum()
         for column, nearest in zip(held.T, best, strict=True):
             near = nearest - least < REMOTE
             weights = column * (usual if near else np.exp(np.minimum(nearest - delta, 0) / 2))
             total = weights.sum()
-            absent.append(1 - total / whole if near else 1.0)
+            present.append(total / whole if near else 0.0)
             if total > 0:
                 importance += weights / total
         rows = np.flatnonzero((importance > NEGLIGIBLE) | (delta == least))
         chance, size = np.ones(len(rows)), max(EXACT_MODELS, SAMPLED_SHARE * len(delta))
-        if len(rows) > size:
+        if thinned := len(rows) > size:
             chance = np.minimum(importance[rows] * size / len(best), 1)
             drawn = np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0) > 0
             rows, chance = rows[drawn], chance[drawn]
         weights = np.exp(np.minimum(best - delta[rows, None], 0) / 2) * held[rows] / chance[:, None]
-        return cls(rows, weights, np.array(absent))
+        return cls(rows, weights, np.array(present), thinned)
+
+    def calibrated(
+        self, estimate: Array, variance: Array, mean: Array, se: Array, full: bool
+    ) -> Sample:
+        """Reweighted to have the mean and spread of all the models, which halves its error."""
+        if full:  # those of the conditional average follow
+            mean = mean / self.present
+            se = np.sqrt(se**2 / self.present - mean**2 * (1 - self.present))
+        weights, gap = self.weights / self.weights.sum(0), (estimate - mean) / se
+        controls = np.nan_to_num([gap, gap**2 + variance / se**2 - 1], posinf=0, neginf=0)
+        excess = (weights * controls).sum(1)
+        controls = controls - excess[:, None]
+        products = np.einsum("imq,jmq->qij", controls * np.nan_to_num(weights), controls)
+        slopes = np.linalg.solve(products + NEGLIGIBLE * np.eye(2), excess.T[..., None])[..., 0]
+        factors = 1 - np.einsum("imq,qi->mq", controls, slopes)
+        return self._replace(weights=weights * np.maximum(factors, 0))
 
     def among(self, block: slice) -> Array:
         first, end = np.searchsorted(self.rows, [block.start, block.stop])
@@ -215,5 +237,5 @@ def _tail_limits(pivot: Pivot, sample: Sample, scale: RangeScale, tail: float, f
         limits[:, sizes > 0] = mixture_limits(Mixtures._make([*parts, sizes[sizes > 0]]), tail)
     reached = np.where(fixed_share > tail, fixed, np.nan)
     if full:
-        reached = np.where(sample.absent > tail, 0.0, reached)
+        reached = np.where(sample.present < 1 - tail, 0.0, reached)
     return np.array([np.fmin(limits[0], reached), np.fmax(limits[1], reached)])

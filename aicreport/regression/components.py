@@ -67,8 +67,6 @@ def component_intervals(
         return [Interval(component, *limits.tolist())]
     root, z = _root(regression, estimates), ndtri((1 + level) / 2)
     intervals = _spreads(regression, parameters, root, z)
-    if profiled and regression.effects:
-        intervals = _profiled(regression.effects, parameters, intervals, z)
     arguments = constants_of(data, objective, parameters[None])[0]
     correlations = correlation_intervals(data, objective, parameters, root, z)
     dispersions = regression.dispersions(parameters)
@@ -80,6 +78,12 @@ def component_intervals(
         margin = z * np.linalg.norm(root[slot]) if known else math.nan
         limits = np.sort(component.quantity.value(arguments[at] + np.array([-margin, margin])))
         intervals.append(Interval(component, *limits.tolist()))
+    if profiled and regression.effects:
+        profile = RestrictedProfile(regression.effects.objective, parameters)
+        count = sum(interval.component.block is not None for interval in intervals)
+        intervals[:count] = _profiled(profile, regression.effects, parameters, intervals[:count], z)
+        if isinstance(objective, GaussianMixed | Gls) and data.dispersion is None:
+            intervals[count] = _profiled_residual(profile, intervals[count], z)
     return intervals + correlations
 
 
@@ -111,14 +115,13 @@ def _spreads(regression: Regression, parameters: Array, root: Array, z: float) -
 
 
 def _profiled(
-    effects: Effects, parameters: Array, wald: list[Interval], z: float
+    profile: RestrictedProfile, effects: Effects, parameters: Array, wald: list[Interval], z: float
 ) -> list[Interval]:
     """Wald's limit stands in for one that is not found. Every interval holds its estimate.
 
     An SD is profiled as half the log of 1 + (SD / noise)², where the noise is that in one group's
     effect: on that scale the likelihood is nearly quadratic, and is smooth at zero.
     """
-    profile = RestrictedProfile(effects.objective, parameters)
     shared, components = replace(effects, objective=profile.objective), [w.component for w in wald]
     entries = [_entry(effects, component) for component in components]
     is_sd = np.array([row == column for _, row, column in entries])
@@ -162,6 +165,18 @@ def _profiled(
     values = np.array([component.value for component in components])
     lower, upper = np.where(values < lower, values, lower), np.where(values > upper, values, upper)
     return list(map(Interval, components, lower.tolist(), upper.tolist()))
+
+
+def _profiled_residual(profile: RestrictedProfile, wald: Interval, z: float) -> Interval:
+    objective, value = profile.objective, wald.component.value
+    fitted, sides = objective.scales(profile.start[None]), np.array([-1.0, 1.0])
+    spread = np.full(2, (2 * objective.structure.n_rows) ** -0.5)
+    sought = Sought(np.zeros(2, int), sides, sides * np.inf, spread)
+    logs = profile.limits(
+        lambda points: np.log(objective.scales(points) / fitted)[:, None], sought, z
+    )
+    lower, upper = np.where(np.isnan(logs), wald[1:], value * np.exp(logs)).tolist()
+    return Interval(wald.component, min(lower, value), max(upper, value))
 
 
 def _entry(effects: Effects, component: Component) -> tuple[int, int, int]:

@@ -21,7 +21,7 @@ def test_a_summary_takes_labels():
 def test_every_table_of_coefficients_says_what_was_standardised(births):
     fits = ar.fit_models({"a": "bwt ~ lwt", "b": "bwt ~ lwt + age"}, births, standardise="sd")
     for result in (fits["b"].summary(), ar.aictab(fits).style(columns=["+terms"]), ar.modavg(fits)):
-        assert "per standard deviation" in " ".join(result.notes)
+        assert "per standard deviation" in " ".join(str(result).split())
 
 
 def test_a_standardised_odds_ratio_of_a_binary_predictor_is_said_to_be_per_sd(births):
@@ -40,7 +40,7 @@ def test_partial_sds_with_a_model_that_has_no_coefficients(response, family, sea
     data = ar.datasets.lung().assign(grade=lambda d: d.time // 300)
     options = {"family": family} if family else {}
     table = ar.dredge(ar.fit_models([f"{response} ~ age"], data, **options))
-    average = ar.modavg(table if searched else ar.aictab(dict(table)), standardise="partial_sd")
+    average = ar.modavg(table if searched else ar.aictab(table), standardise="partial_sd")
     expected = table["age"].params["age"] * data.age.std(ddof=0)
     assert average.to_frame().loc["age", "estimate"] == pytest.approx(expected)
 
