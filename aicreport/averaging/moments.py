@@ -196,7 +196,7 @@ class Sample(NamedTuple):
     def calibrated(
         self, estimate: Array, variance: Array, mean: Array, se: Array, full: bool
     ) -> Sample:
-        """Reweighted to have the mean and spread of all the models, which halves its error."""
+        """Reweighted to have the mean and spread of all the models, which cuts its error."""
         if full:  # those of the conditional average follow
             mean = mean / self.present
             se = np.sqrt(se**2 / self.present - mean**2 * (1 - self.present))

@@ -24,6 +24,7 @@ from ..refit.robust import is_robust
 from ..selection.adjustments import by_ml
 from ..selection.candidates import Models, sole
 from ..selection.grouped import for_each_group
+from ..selection.table import SelectionTable
 from .pairs import table_of_one
 from .results.term_tests import TermTests, TestKind
 from .wald import Statistic, added_directions, design_of, wald_test
@@ -74,6 +75,8 @@ def term_tests(
     >>> ar.term_tests(fit).to_frame()["df"].to_dict()
     {'race': 2.0, 'smoke': 1.0}
     """
+    if isinstance(fit, SelectionTable):
+        raise AicReportError("term_tests takes one fit. Pass the global model, or table[name].")
     model, c_hat = read(sole(fit)), max(number("c_hat", c_hat, 0), 1.0)
     name = model.label or type(fit).__name__
     with naming(name):

@@ -10,8 +10,9 @@ import numpy as np
 from . import Array
 
 NORMAL_DF = 1e12  # SciPy's t functions want a finite df
-# Of the mixture's SD. Newton's error is about the square of its last step, so 1e-8 is left.
-LAST_STEP = 1e-4
+# Of the mixture's SD. Newton's error is about the square of its last step, so 1e-6 is left.
+LAST_STEP = 1e-3
+MANY_DF = 8  # from here, Hill's expansion gives areas to 3e-9
 MOST_STEPS = 100  # bisection alone would need about 60
 INSIDE, FAR = 1e-16, 8.0  # an area and a normal score at which rounding takes over
 
@@ -45,11 +46,22 @@ class Mixtures(NamedTuple):
         if df.min() >= NORMAL_DF:
             area, log_density = ndtr(score), score * score / -2
         else:
-            # The constant is a series in 1/df, which is close enough to steer by.
-            log_density = np.log1p(score * score / df) * (df + 1) / -2 - (6 - df**-2.0) / (24 * df)
-            area = stdtr(df, score)
+            logged = np.log1p(score * score / df)
+            # The constant is the start of a series in 1/df, which is close enough to steer by.
+            log_density = logged * (df + 1) / -2 - 0.25 / df
+            many = df.min() >= MANY_DF
+            area = ndtr(np.copysign(_normal_score(logged, df), score)) if many else stdtr(df, score)
         density = self.mean(np.exp(log_density) / self.scale) / math.sqrt(2 * math.pi)
         return self.mean(area), density
+
+
+def _normal_score(logged: Array, df: Array) -> Array:
+    """Of t, from log(1 + t²/df), by Hill's (1970) expansion. It is several times as quick."""
+    square, divisor = logged * (df - 0.5), 48 * (df - 0.5) ** 2
+    higher = (((0.4 * square + 3.3) * square + 24) * square + 85.5) / (
+        0.8 * square * square + (100 + divisor)
+    )
+    return ((square + 3 - higher) / divisor + 1) * np.sqrt(square)
 
 
 def t_quantile(df: Array, area: float) -> Array:

@@ -71,11 +71,13 @@ class BetweenWithin:
     structure: RandomStructure
     rows: float
     dispersed: bool  # whether the variance within groups is estimated too
+    thresholds: bool = False  # whether they, and not a column of the design, are its intercept
     method = DfMethod.BETWEEN_WITHIN
 
     @cached_property
     def _factored(self) -> Factored:
-        return Factored(self.design, len(self.design) ** -0.5)
+        design = np.c_[self.design, -np.ones((len(self.design), int(self.thresholds)))]
+        return Factored(design, len(design) ** -0.5)
 
     @cached_property
     def _strata(self) -> list[Stratum]:
@@ -121,7 +123,7 @@ class BetweenWithin:
             yield between.sum(1), ((along @ directions) ** 2 * between[:, None]).sum(2) > least
 
     def correction(self, solutions: Solutions, gradient: Array) -> Correction:
-        width = self.design.shape[1]
+        width = self.design.shape[1] + self.thresholds  # the first of them moves them all
         held = np.asarray(solutions.root[:, :width].any(2))
         counts, involved = zip(*self._between(held, gradient[..., :width]), strict=True)
         levels = []

@@ -35,8 +35,8 @@ def small_sample_for(
     rows = float(counts.sum())
     rows = rows if data.weights is None else max(rows, float(counts @ data.weights))
     if data.mean.random:
-        dispersed = bool(data.family.parameters)
-        return BetweenWithin(data.mean.design.matrix, data.structure, rows, dispersed)
+        dispersed, ordinal = bool(data.family.parameters), data.spec.implicit_intercept
+        return BetweenWithin(data.mean.design.matrix, data.structure, rows, dispersed, ordinal)
     estimated = data.family.parameters and data.spec.fixed_dispersion is None
     if not estimated or (data.linear and data.exponential is not None):
         return None
