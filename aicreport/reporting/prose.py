@@ -30,6 +30,8 @@ from .statements import Scope, Statement, noted
 from .text import Text
 from .topics import findings_of
 
+OVERDISPERSED = (TableNote.EXCESS, TableNote.EXCESS_IN_RANKING)
+
 
 def as_text(paragraphs: Iterable[list[Statement]], citations: str | None, folder: Folder) -> Text:
     style = citations and choose("citations", citations, STYLES)
@@ -133,7 +135,7 @@ def _cautions(result: Result, table: SelectionTable) -> Iterator[Note]:
     """A check tests for overdispersion itself, and a VIF does not depend on it."""
     notes = filterfalse(is_procedure, cautions(table, table.labels))
     if isinstance(result, (Checks, VarianceInflation)):
-        return (note for note in notes if note.code is not TableNote.EXCESS)
+        return (note for note in notes if note.code not in OVERDISPERSED)
     return notes
 
 

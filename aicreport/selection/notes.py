@@ -36,6 +36,10 @@ class TableNote(Wording):
         "The counts are overdispersed (ĉ = {:.1f}) and the analysis does not allow for it, so it "
         "overstates the support for larger models, and standard errors are too small."
     )
+    EXCESS_IN_RANKING = (
+        "The counts are overdispersed (ĉ = {:.1f}). Standard errors allow for that, but the "
+        "likelihood does not, so it overstates the support for larger models."
+    )
     REMEDY = "A quasi-likelihood criterion (c_hat=) would allow for the overdispersion."
     SEARCHED = "All {} candidate models were searched."
     FAILED = "{} of the search failed and could not be ranked ({})."
@@ -162,7 +166,9 @@ def cautions(table: Ranked, labels: Labels, *, every_model: bool = False) -> Ite
     """
     ranking, names = table.ranking, ModelNames.of(table, labels)
     if ranking.excess:
-        yield note(TableNote.EXCESS, ranking.excess.c_hat)
+        allowed = np.all(ranking.models.inflated(table.positions))
+        code = TableNote.EXCESS_IN_RANKING if allowed else TableNote.EXCESS
+        yield note(code, ranking.excess.c_hat)
     if ranking.c_hat > HIGH_C_HAT:
         yield note(TableNote.HIGH_C_HAT)
     if (search := ranking.search) and search.failed:

@@ -193,6 +193,13 @@ def test_one_gee_fit_needs_no_criterion(growth):
     assert f"{fit.params['day']:.2f} higher" in results(fit)
 
 
+def test_errors_that_allow_for_overdispersion_are_not_called_too_small():
+    model = smf.glm("calls ~ food", ar.datasets.owls(), family=sm.families.Poisson())
+    assert "too small" in results(model.fit())
+    text = results(model.fit(scale="X2"))
+    assert "overdispersed" in text and "too small" not in text
+
+
 def test_a_pseudo_r2_is_named(births):
     table = ar.aictab(ar.fit_models(["low ~ lwt", "low ~ smoke"], births, family="binomial"))
     assert "Nagelkerke’s pseudo-R² of" in results(table.style(columns=["+r2"]))

@@ -26,6 +26,7 @@ MOST_VALUES = 8  # coefficients in one sentence
 BARE = ("values", "uncertain", "many_uncertain")  # the blocks that quote coefficients
 UNSCALED = (Link.IDENTITY, Link.UNKNOWN)
 WEAK = 0.05  # a conditional average with less weight than this behind it is not interpreted
+WEIGHTLESS = 1e-6  # and a full average with less than this is zero to any precision
 
 
 class WrittenEstimate(NamedTuple):
@@ -62,7 +63,8 @@ def _of_part(result: AveragedCoefficients, part: Part, rows: list[int]) -> Itera
     terms = list(dict.fromkeys(columns[at].term for at in rows))
     separable = [term for term in terms if term.factors and effects.is_separable(term)]
     names = list(dict.fromkeys(name for term in separable for name in effects.names(term)))
-    weak = [name for name in names if not result.full and effects.weight(name) < WEAK]
+    least = WEIGHTLESS if result.full else WEAK
+    weak = [name for name in names if effects.weight(name) < least]
     wide = [name for name in names if len(effects.levels(name) or ()) > MOST_LEVELS]
     # An infinite coefficient leaves a difference through a link with no valid standard error.
     unsafe = {n for c in result.left_out for n in c.term.variables} if scale.through_link else ()
