@@ -14,7 +14,7 @@ from ..statements import Statement, Template
 SOFTWARE = {
     "statsmodels": ("statsmodels", "seabold2010"),
     "lifelines": ("lifelines", "davidsonpilon2019"),
-    "arviz": ("ArviZ", "kumar2019"),
+    "arviz": ("ArviZ", "martin2026"),
     "scikit-learn": ("scikit-learn", "pedregosa2011"),
     "semopy": ("semopy", "igolkina2020"),
     "stepmix": ("StepMix", "morin2025"),
