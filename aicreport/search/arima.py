@@ -20,6 +20,7 @@ from .orders import OrderSet
 from .ranking import search_criterion, tabulate, too_many
 
 LONGEST_LAG = 400
+BATCH = 36  # models
 
 
 def dredge_arima(
@@ -73,7 +74,7 @@ def dredge_arima(
     >>> ar.dredge_arima(nile.load().data["volume"], p=1, d=1, q=1).best
     'ARIMA(1,1,1)'
     """
-    from ..adapters.statsmodels.series.grid import ArimaGrid, Candidate
+    from ..adapters.statsmodels.series.grid import ArimaGrid, ArimaModel
     from ..kernels.arma import Orders
 
     chosen = search_criterion(criterion, 1.0, penalty)
@@ -95,25 +96,40 @@ def dredge_arima(
     if (count := math.prod(map(len, [*choices, constants]))) > whole("max_models", max_models):
         raise too_many(f"{count:,}", max_models, "fewer orders")
     candidates = [
-        Candidate(Orders(*orders), held) for *orders, held in itertools.product(*choices, constants)
+        ArimaModel(Orders(*orders), held)
+        for *orders, held in itertools.product(*choices, constants)
     ]
-    found = []
+    # Models of like orders share their steps; each has a band as wide as the largest's.
+    kinds = itertools.groupby(sorted(candidates, key=_kind), _kind)
+    alike = [list(group) for _, group in kinds]
+    batches = [
+        group[first : first + BATCH] for group in alike for first in range(0, len(group), BATCH)
+    ]
+    estimates = {}
     with progress_bar(count, "models", progress) as bar:
-        for estimate in in_parallel(grid.estimate, ((each,) for each in candidates), n_jobs):
-            found.append(estimate)
-            bar.update()
-    outcome, loglik, k, parameters = zip(*found, strict=True)
+        fitted = in_parallel(grid.estimates, ((batch,) for batch in batches), n_jobs)
+        for batch, results in zip(batches, fitted, strict=True):
+            estimates.update(zip(batch, results, strict=True))
+            bar.update(len(batch))
+    grid.above_nested(estimates)
+    outcome, loglik, k, parameters = zip(*(estimates[each] for each in candidates), strict=True)
 
     def models_of(kept: Array) -> OrderSet:
         own = [(candidates[at], parameters[at]) for at in kept]
         orders = np.array([[*each.orders, each.constant] for each, _ in own])
-        return OrderSet([grid.name(each) for each, _ in own], orders, grid.fit, own)
+        notes = [grid.notes(each, estimates[each]) for each, _ in own]
+        return OrderSet([grid.name(each) for each, _ in own], orders, grid.fit, own, notes)
 
     letters = dict(zip("pqPQ", choices, strict=True))
     plan = OrderPlan(letters, grid.differencing, constants, bool(grid.regressors))
     scores = Scores(np.array(loglik), np.array(k), np.array(outcome))
     top = None if top is None else whole("top", top)
     return tabulate(scores, grid.nobs, chosen, 1.0, top, models_of, Search(plan))
+
+
+def _kind(candidate: tuple[tuple[int, ...], bool]) -> tuple[int, ...]:
+    orders, constant = candidate
+    return constant, any(orders[2:])
 
 
 def orders_in(name: str, value: Any) -> list[int]:

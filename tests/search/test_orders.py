@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy import signal
 from statsmodels.tsa.api import ARIMA, VAR
 from support import reference
 
@@ -145,3 +146,16 @@ def test_var_leaves_out_the_gaps_at_either_end(data):
     found, expected = ar.dredge_var(y, exog=exog), ar.dredge_var(y[1:-2], exog=exog[1:-2])
     assert found.to_frame().equals(expected.to_frame())
     assert found[found.best].nobs == expected[expected.best].nobs
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_no_order_ends_below_one_nested_in_it(seed):
+    y = signal.lfilter([1], [1, -0.6], np.random.default_rng(seed).normal(size=100))
+    loglik = ar.dredge_arima(y, p=2, q=2).to_frame()["loglik"].sort_index().to_numpy().reshape(3, 3)
+    assert min(np.diff(loglik, axis=axis).min() for axis in (0, 1)) > -1e-3
+
+
+def test_a_root_on_the_unit_circle_gets_a_note():
+    noise = np.random.default_rng(0).normal(size=200)
+    assert "unit circle" in " ".join(ar.dredge_arima(noise, p=0, d=1, q=1).notes)
+    assert "unit circle" not in " ".join(ar.dredge_arima(noise, p=1, q=0).notes)

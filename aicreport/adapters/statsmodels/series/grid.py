@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,24 +11,38 @@ from statsmodels.tsa.statespace.tools import diff
 
 from ....errors import AicReportError, FailedFitError
 from ....kernels import Array
-from ....kernels.arma import Arma, Orders
+from ....kernels.arma import Arma, Orders, Peak, least_root, usual_starts
 from ....kernels.least_squares import basis_of
+from ....kernels.numerical import SAME_PEAK
 from ....kernels.objective import Outcome
 from ....model.fit import Fit
+from ....model.notes import Note, Wording
 from ....model.spec import Differencing
 from ....quiet import quietly
 from ..private import unwrapped
 from .arima import Arima, arima_label
 
 ROUNDING = 1e-13  # of a series' values, which is all that differencing leaves of a polynomial
+NEAR_UNIT = 1.01  # a root below this is at the edge; R's auto.arima passes such models over
 
 
-class Candidate(NamedTuple):
+class ArimaNote(Wording):
+    UNIT_ROOT = (
+        "has an autoregressive or moving-average root within 1% of the unit circle, so its "
+        "standard errors and forecasts are doubtful"
+    )
+
+
+class ArimaModel(NamedTuple):
     orders: Orders
     constant: bool
 
+    def is_within(self, other: ArimaModel) -> bool:
+        pairs = zip((*self.orders, self.constant), (*other.orders, other.constant), strict=True)
+        return self != other and all(ours <= theirs for ours, theirs in pairs)
 
-class Estimate(NamedTuple):
+
+class ArimaEstimate(NamedTuple):
     outcome: Outcome
     loglik: float = np.nan
     k: float = 0
@@ -41,7 +56,7 @@ class ArimaGrid:
         self.d, self.seasonal_d, self.period = d, seasonal_d, period
         try:
             with quietly():
-                base = Arima(self.model(Candidate(Orders(0, 0), False)))
+                base = Arima(self.model(ArimaModel(Orders(0, 0), False)))
         except Exception as error:  # statsmodels has many classes of complaint
             raise AicReportError(
                 f"y must be one numeric series, and exog must be complete and match it ({error})."
@@ -75,39 +90,83 @@ class ArimaGrid:
         seasonal = orders.seasonal_p, self.seasonal_d, orders.seasonal_q, self.period
         return (orders.p, self.d, orders.q), seasonal
 
-    def name(self, candidate: Candidate) -> str:
+    def name(self, candidate: ArimaModel) -> str:
         trend = "drift" if self.d or self.seasonal_d else "constant"
         terms = [trend if candidate.constant else "", *self.regressors]
         return arima_label(*self._orders(candidate.orders), terms)
 
-    def model(self, candidate: Candidate) -> Any:
+    def model(self, candidate: ArimaModel) -> Any:
         power = self.d + self.seasonal_d
         trend = "n" if not candidate.constant else [0] * power + [1] if power else "c"
         return ARIMA(self.y, self.exog, *self._orders(candidate.orders), trend=trend)
 
-    def estimate(self, candidate: Candidate) -> Estimate:
-        design = self.with_constant if candidate.constant else self.design
-        k = sum(candidate.orders) + design.shape[1] + 1
-        if k >= self.nobs:
-            return Estimate(Outcome.TOO_FEW_ROWS)
-        if np.isnan(self.changes).any():
-            return self._with_gaps(candidate, k)
-        peak = Arma(self.changes, design, candidate.orders, self.period).peak()
-        if peak is None:
-            return Estimate(Outcome.NO_CONVERGENCE)
-        parameters = np.concatenate([peak.slopes, peak.arma, [peak.variance]])
-        return Estimate(Outcome.CONVERGED, peak.loglik, k, parameters)
+    def _design(self, candidate: ArimaModel) -> Array:
+        return self.with_constant if candidate.constant else self.design
 
-    def _with_gaps(self, candidate: Candidate, k: int) -> Estimate:
+    def _k(self, candidate: ArimaModel) -> int:
+        return sum(candidate.orders) + self._design(candidate).shape[1] + 1
+
+    def _arma(self, candidate: ArimaModel, estimate: ArimaEstimate) -> Array:
+        assert estimate.parameters is not None
+        return estimate.parameters[self._design(candidate).shape[1] : -1]
+
+    def estimates(
+        self, candidates: Sequence[ArimaModel], starts: Sequence[Array] | None = None
+    ) -> list[ArimaEstimate]:
+        """Of models that all have a constant or all lack one, from any ARMA coefficients given."""
+        given = [None] * len(candidates) if starts is None else starts
+        pairs = [(c, s) for c, s in zip(candidates, given, strict=True) if self._k(c) < self.nobs]
+        if np.isnan(self.changes).any() or not pairs:
+            fitted = {candidate: self._with_gaps(candidate, start) for candidate, start in pairs}
+        else:
+            largest = Orders(*np.max([candidate.orders for candidate, _ in pairs], axis=0).tolist())
+            arma = Arma(self.changes, self._design(candidates[0]), largest, self.period)
+            models = [
+                (c.orders, list(usual_starts(c.orders)) if s is None else [s]) for c, s in pairs
+            ]
+            fitted = {
+                candidate: self._estimate(candidate, peak)
+                for (candidate, _), peak in zip(pairs, arma.peaks(models), strict=True)
+            }
+        return [fitted.get(each, ArimaEstimate(Outcome.TOO_FEW_ROWS)) for each in candidates]
+
+    def _estimate(self, candidate: ArimaModel, peak: Peak | None) -> ArimaEstimate:
+        if peak is None:
+            return ArimaEstimate(Outcome.NO_CONVERGENCE)
+        parameters = np.concatenate([peak.slopes, peak.arma, [peak.variance]])
+        return ArimaEstimate(Outcome.CONVERGED, peak.loglik, self._k(candidate), parameters)
+
+    def _with_gaps(self, candidate: ArimaModel, arma: Array | None) -> ArimaEstimate:
         try:
             with quietly():
                 reader = Arima(self.model(candidate))
-                best = reader.maximum(np.where(reader.variances, 1.0, 0.0))
-                return Estimate(Outcome.CONVERGED, reader.loglik(best), k, best * reader.factors)
+                start = np.where(reader.variances, 1.0, 0.0)
+                if arma is not None:
+                    start[len(start) - 1 - len(arma) : -1] = arma
+                best = reader.maximum(start)
+                loglik, parameters = reader.loglik(best), best * reader.factors
         except FailedFitError:
-            return Estimate(Outcome.NO_CONVERGENCE)
+            return ArimaEstimate(Outcome.NO_CONVERGENCE)
+        return ArimaEstimate(Outcome.CONVERGED, loglik, self._k(candidate), parameters)
 
-    def fit(self, candidate: Candidate, parameters: Array) -> Fit:
+    def above_nested(self, estimates: dict[ArimaModel, ArimaEstimate]) -> None:
+        """Start again from a nested model's peak, wherever that is the higher."""
+        for candidate in sorted(estimates, key=self._k):
+            nested = [c for c in estimates if c.is_within(candidate) and estimates[c].k]
+            best = max(nested, key=lambda other: estimates[other].loglik, default=None)
+            if best is None or estimates[candidate].loglik > estimates[best].loglik - SAME_PEAK:
+                continue
+            start = np.zeros(sum(candidate.orders))
+            start[best.orders.within(candidate.orders)] = self._arma(best, estimates[best])
+            (again,) = self.estimates([candidate], [start])
+            if again.k and not again.loglik < estimates[candidate].loglik:
+                estimates[candidate] = again
+
+    def notes(self, candidate: ArimaModel, estimate: ArimaEstimate) -> tuple[Note, ...]:
+        at_edge = least_root(self._arma(candidate, estimate), candidate.orders) < NEAR_UNIT
+        return (Note(ArimaNote.UNIT_ROOT),) if at_edge else ()
+
+    def fit(self, candidate: ArimaModel, parameters: Array) -> Fit:
         """With a statsmodels result, whose start is exactly diffuse."""
         with quietly():
             model = self.model(candidate)
