@@ -185,7 +185,8 @@ def averaged(
     if lost.any() and not (values.se > 0).any():
         raise AicReportError(
             "None of these can be estimated: each rests on a combination of levels without "
-            "observations or with only one outcome, or on collinear terms. Use by= to look at "
-            "each combination, or leave out the models with that interaction or term."
+            "observations or with only one outcome, on collinear terms, or on a difference between "
+            "strata. Use by= to look at each combination, or leave out the models with that "
+            "interaction or term."
         )
     return values

@@ -64,13 +64,15 @@ class Aliasing(NamedTuple):
 
     rows: Array  # the new rows of the design
     directions: Array  # unit rows, each of which is orthogonal to every fitted row
+    within: Array  # the same for differences of fitted rows within strata, if there are any
 
     def unidentified(self, weights: Array | None = None) -> Array:
         """Which rows, or which weighted sums of them, lie outside the span of the fitted ones."""
         rows = self.rows if weights is None else weights @ self.rows
+        directions = self.directions if weights is None else self.within
         sizes = np.linalg.norm(self.rows, axis=1)
         rounding = CANCELLED * (sizes if weights is None else np.abs(weights) @ sizes)
-        distance = np.linalg.norm(rows @ self.directions.T, axis=1)
+        distance = np.linalg.norm(rows @ directions.T, axis=1)
         return distance > OFF_PATTERN * np.linalg.norm(rows, axis=1) + rounding
 
 

@@ -22,7 +22,7 @@ from ..kernels.rows import RowModel
 from ..model.fit import lacks
 from ..model.origin import Offset
 from ..model.protocols import Aliasing, NewData, Prediction, Shift, UsedShift
-from ..model.response import Response
+from ..model.response import Extra, Response
 from ..model.spec import Spec, Zeros
 from ..model.terms import Role
 from .data import Submodel
@@ -218,7 +218,7 @@ class RegressionPredictor:
             if self.may_alias:
                 used = ~np.isin(design.names, list(unused))
                 collinear.append(self._aliasing(design.matrix[:, used], matrices[-1][:, used]))
-        aliasing = _side_by_side([each for each in collinear if len(each.directions)])
+        aliasing = _side_by_side([each for each in collinear if len(each.within)])
         if new.strict and aliasing is not None and aliasing.unidentified().any():
             raise AicReportError(
                 "its predictors are collinear, and newdata breaks that pattern, so the "
@@ -229,7 +229,15 @@ class RegressionPredictor:
     def _aliasing(self, fitted: Array, matrix: Array) -> Aliasing:
         if self.spec.implicit_intercept:
             fitted, matrix = (np.column_stack([np.ones(len(x)), x]) for x in (fitted, matrix))
-        return Aliasing(matrix / lengths_of(fitted), null_directions(fitted))
+        lengths, directions = lengths_of(fitted), null_directions(fitted)
+        extras = self.shifts.response.extras
+        strata = extras.get(Extra.STRATA, extras.get(Extra.SETS))
+        if strata is None or not self.spec.counts_events:
+            return Aliasing(matrix / lengths, directions, directions)
+        _, firsts, codes = np.unique(strata, return_index=True, return_inverse=True)
+        changes = (fitted - fitted[firsts][codes]) / lengths
+        within = null_directions(changes) / lengths_of(changes)
+        return Aliasing(matrix / lengths, directions, within / lengths_of(within.T)[:, None])
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -251,5 +259,5 @@ def _side_by_side(parts: Sequence[Aliasing]) -> Aliasing | None:
         return parts[0] if parts else None
     from scipy.linalg import block_diag
 
-    rows, directions = zip(*parts, strict=True)
-    return Aliasing(np.hstack(rows), block_diag(*directions))
+    rows, directions, within = zip(*parts, strict=True)
+    return Aliasing(np.hstack(rows), block_diag(*directions), block_diag(*within))

@@ -246,4 +246,13 @@ def bictab(
 
 def as_table(models: Models) -> SelectionTable:
     """A verb that takes a table also takes whatever `aictab` takes."""
-    return models if isinstance(models, SelectionTable) else aictab(models)
+    if isinstance(models, SelectionTable):
+        return models
+    try:
+        return aictab(models)
+    except UnsupportedModelError:
+        # A lone GEE has no likelihood, and needs none, since its weight is 1 by any criterion.
+        fits = gather(models)[1]
+        if len(fits) > 1 or fits[0].quasi is None:
+            raise
+    return aictab(models, criterion="QIC")

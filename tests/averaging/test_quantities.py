@@ -166,6 +166,22 @@ def test_an_effect_across_strata_is_refused():
             ar.modavg_effect(fit, by="sex", exponentiate=True)
 
 
+@pytest.mark.filterwarnings("ignore::aicreport.AicReportWarning")
+def test_what_is_constant_within_strata_has_no_effect_to_estimate():
+    fit = fitted("Surv(time, status) ~ treated + x + strata(g)")
+    with pytest.raises(ar.AicReportError, match="difference between strata"):
+        ar.modavg_effect(fit, by="treated", exponentiate=True)
+    ratio = ar.modavg_effect(fit, along={"x": [51]}, reference=50, exponentiate=True)
+    assert estimates(ratio) == pytest.approx(np.exp(fit.params["x"]))
+
+
+def test_a_lone_gee_needs_no_criterion():
+    fit = smf.gee("y ~ c + x", "g", DATA).fit()
+    frame = ar.contrasts(fit, "c", reference="c1", interval="wald").to_frame()
+    expected = [fit.params["c[T.c2]"], fit.bse["c[T.c2]"], fit.pvalues["c[T.c2]"]]
+    np.testing.assert_allclose(frame[["estimate", "se", "pvalue"]].iloc[0], expected, 1e-5)
+
+
 def test_a_grouping_of_random_effects_is_not_an_axis():
     with pytest.raises(ar.AicReportError, match=r"predict\(conditional=True\)"):
         ar.modavg_pred(fitted("y ~ x + (1 | g)"), by="g")
