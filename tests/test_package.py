@@ -73,6 +73,8 @@ def test_the_docs_run_and_their_links_lead_somewhere(page, tmp_path, monkeypatch
         ("dose_response", "ED50"),
         ("owls", "AICc"),
         ("latent_classes", "3 classes"),
+        ("comparative", "Pagel"),
+        ("occupancy", "detection"),
     ],
 )
 def test_the_examples_run(name, expected, tmp_path):
