@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels import Array
-from ..kernels.density import first_column
+from ..kernels.density import FARTHEST, first_column
 from ..kernels.jets import Jet
 from ..kernels.special import log_rising
 from .base import (
@@ -33,8 +33,12 @@ class BetaBinomial(Binomial):
     def n_extra(self) -> int:
         return 1
 
+    @property
+    def has_limit(self) -> bool:
+        return True
+
     def log(self, y: Array, arguments: Sequence[Array], order: int) -> Jet:
-        eta, log_precision = arguments
+        eta, log_precision = arguments[0], np.clip(arguments[1], -FARTHEST, FARTHEST)
         successes, failures = (y, 1 - y) if y.ndim == 1 else y.T
         spread = Jet.argument(1, log_precision, order) * -1.0
         total = super().log(y, arguments, order) - _rising(successes + failures, spread)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels import Array, exponential
+from ..kernels.density import FARTHEST
 from ..kernels.jets import Jet
 from ..kernels.links import (
     LOG,
@@ -40,6 +41,10 @@ class NegativeBinomial(Count):
     def n_extra(self) -> int:
         return int(self.alpha is None)
 
+    @property
+    def has_limit(self) -> bool:
+        return True
+
     def extra_start(self, y: Array, mean: float) -> list[float]:
         alpha = np.clip((y.var() - mean) / mean**2, ALPHAS[0] / max(mean, 1), ALPHAS[1])
         return [math.log(alpha) + (2 - self.power) * math.log(mean)][: self.n_extra]
@@ -54,7 +59,9 @@ class NegativeBinomial(Count):
         return stats.nbinom(size, size / (size + mean))
 
     def _log_alpha(self, arguments: Sequence[Array]) -> Array:
-        return arguments[1] if self.alpha is None else np.full(1, math.log(self.alpha))
+        if self.alpha is None:
+            return np.clip(arguments[1], -FARTHEST, FARTHEST)
+        return np.full(1, math.log(self.alpha))
 
     def along(self, y: Array, arguments: Sequence[Array]) -> Jet:
         if self.power != 2 or self.link != LOG:

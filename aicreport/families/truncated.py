@@ -35,6 +35,10 @@ class Truncated(Density):
     def n_extra(self) -> int:
         return self.count.n_extra
 
+    @property
+    def has_limit(self) -> bool:
+        return self.count.has_limit
+
     def _total(self, counts: range, arguments: Sequence[Array], order: int) -> Jet:
         total, *others = (self.count.log_chance(each, arguments, order) for each in counts)
         for other in others:

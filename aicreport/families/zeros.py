@@ -43,6 +43,10 @@ class ZeroInflated(Density):
         return self.count.n_extra
 
     @property
+    def has_limit(self) -> bool:
+        return self.count.has_limit
+
+    @property
     def uninflated(self) -> Density:
         return self.count
 

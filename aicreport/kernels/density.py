@@ -13,6 +13,8 @@ from .links import LOG, LinkFunction, Power
 from .objective import Outcome
 
 SIZEABLE = 0.2  # share of a predictor that has units; a larger step could change its sign
+# A log dispersion this far out is at its limit. Rows beyond it are held there, or would overflow.
+FARTHEST = 100.0
 
 
 class Density:
@@ -41,6 +43,11 @@ class Density:
     def n_separable(self) -> int:
         """How many predictors are separated, and not at a boundary, when they are infinite."""
         return 1
+
+    @property
+    def has_limit(self) -> bool:
+        """Whether it becomes a simpler distribution at one end of its dispersion's range."""
+        return False
 
     @property
     def excludes_zero(self) -> bool:

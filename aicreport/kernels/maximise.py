@@ -186,6 +186,8 @@ class Solver:
     def fit(self, columns: Array | None, counts: Array | None) -> Solutions:
         _, centre, information = self._full
         size = max((len(each) for each in (columns, counts) if each is not None), default=1)
+        if counts is None and self.search.starts_afresh:
+            centre, information = self.search.neutral, None
         frames = self.basis.frames(columns, size, self.objective.n_extra)
         with np.errstate(all="ignore"):
             if information is None:

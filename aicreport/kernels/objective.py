@@ -72,6 +72,11 @@ class Objective(Protocol):
         """Whether there is a zero part, and a zero may or may not be an extra one."""
         return False
 
+    @property
+    def vanishing(self) -> Sequence[int]:
+        """The equations that can fall to minus infinity in some rows, as a zero part can."""
+        return [self.zero_equation] if self.inflated else []
+
     def centres(self) -> Array | None:
         """What to subtract from the first design, in a model whose intercept is implicit.
 

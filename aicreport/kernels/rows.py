@@ -15,6 +15,8 @@ from .jets import Jet
 from .objective import Equation, Evaluation, Objective, Outcome, RowObjective, Solutions
 from .sums import Sums, arguments_of, level_start, row_scores
 
+DISPERSION_SHIFT = 2.0  # on a log scale, from the usual start to the others
+
 
 class DensityModel(Objective):
     """What plain and mixed models of a density share.
@@ -44,6 +46,24 @@ class DensityModel(Objective):
     def inflated(self) -> bool:
         uninflated = self.density.uninflated
         return uninflated is not self.density and not uninflated.excludes_zero
+
+    @property
+    def _models_overdispersion(self) -> bool:
+        """Whether the last equation is a dispersion that can vanish, leaving a simpler family."""
+        return len(self.equations) > self.density.n_predictors and self.density.has_limit
+
+    @property
+    def vanishing(self) -> Sequence[int]:
+        return [*super().vanishing, *[self.density.n_predictors] * self._models_overdispersion]
+
+    def other_levels(self) -> list[list[float]]:
+        """Levels of the density's arguments from which another peak may be reached."""
+        levels = self.density.restarts(self.y)
+        if self._models_overdispersion:
+            start = np.array(self.density.start(self.y))
+            shift = DISPERSION_SHIFT * np.eye(len(start))[self.density.n_predictors]
+            levels = [*levels, list(start - shift), list(start + shift)]
+        return levels
 
     @cached_property
     def unit(self) -> float:  # type: ignore[override]
@@ -110,7 +130,7 @@ class RowModel(DensityModel, RowObjective):
         return self.at_levels(self.density.probe(self.y))
 
     def restarts(self) -> Sequence[Array]:
-        return [self.at_levels(levels) for levels in self.density.restarts(self.y)]
+        return [self.at_levels(levels) for levels in self.other_levels()]
 
     @cached_property
     def _sums(self) -> Sums:

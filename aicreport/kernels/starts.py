@@ -2,6 +2,8 @@
 
 The starts depend on a model's own columns alone, so a search and a single fit reach the same peak.
 Where another peak is plausible, the models nested in it say how high it must end.
+
+What is said here of a zero part holds for each of `Objective.vanishing`.
 """
 
 from __future__ import annotations
@@ -124,21 +126,27 @@ class PeakSearch:
         self.mixed: MixedObjective | None = None
         if isinstance(objective, MixedObjective) and not objective.screens_starts:
             self.mixed = objective
+        self._spans = [basis.spans[equation] for equation in objective.vanishing]
+        self._vanishing = np.zeros(basis.width, bool)
+        for span in self._spans:
+            self._vanishing[span] = True
         # These can rise for ever without converging, which says nothing against a regular peak.
-        self.has_spikes = self.mixed is not None or objective.inflated
+        self.has_spikes = self.mixed is not None or bool(self._spans)
         self._known: dict[bytes, tuple[float, Array]] = {}
 
     @cached_property
     def neutral(self) -> Array:
         return np.asarray(self.objective.start(), dtype=float)
 
-    @property
-    def _zero_part(self) -> slice:
-        return self.basis.spans[self.objective.zero_equation]
-
     @cached_property
     def _restarts(self) -> Sequence[Array]:
         return self.objective.restarts()
+
+    @property
+    def starts_afresh(self) -> bool:
+        """Whether rows are so few that the full model's extras could mislead a submodel."""
+        few = self.rows < VERY_FEW_ROWS * len(self.neutral)
+        return few and self.objective.n_bounded > 1 and not self._restarts and self.mixed is None
 
     @cached_property
     def _plain(self) -> PeakSearch | None:
@@ -166,7 +174,7 @@ class PeakSearch:
         submodels = held is not None and counts is None
         restart = doubtful | self._may_have_others(frames, peaks, held is None, counts)
         revary = doubtful | self._may_have_other_variances(peaks, counts)
-        if self.objective.inflated:  # a zero part and a variance can stand in for each other
+        if self._spans:  # a zero part and a variance can stand in for each other
             restart = revary = restart | revary
         elif submodels and self._has_one_peak(frames, peaks, revary & ~restart):
             revary = restart
@@ -179,7 +187,7 @@ class PeakSearch:
         starts = self._starts(frames, restart, counts)
         if warm:
             starts.insert(0, _everywhere(np.flatnonzero(restart), self.neutral))
-        if warm and submodels and self.objective.inflated:
+        if warm and submodels and self._spans:
             # Which limit a zero part runs to depends on the start, and a single fit lacks this one.
             contest.forget()
         contest.enter(starts + self._variance_starts(first, revary))
@@ -199,7 +207,7 @@ class PeakSearch:
         if sure := self.objective.sure_variance:
             return ~((_standard_errors(peaks) ** 2 * frames.free).sum(1) < sure)
         suspect = peaks.bent | self.objective.rugged | self._has_rows_below(FEW_ROWS, frames)
-        suspect |= self._has_weak_zero_part(peaks)
+        suspect |= self._has_weak_part(peaks)
         if counts is None and self.mixed is None:
             suspect |= full | (peaks.loglik - peaks.initial > FAR * self.rows)
         return suspect
@@ -240,10 +248,8 @@ class PeakSearch:
         sizes, errors = map(self.mixed.variances, (abs(peaks.position), _standard_errors(peaks)))
         return sizes < NEAR_ZERO * errors
 
-    def _has_weak_zero_part(self, peaks: Peaks) -> Array | bool:
-        if not self.objective.inflated:
-            return False
-        return np.any(_standard_errors(peaks)[:, self._zero_part] > WEAK, axis=1)
+    def _has_weak_part(self, peaks: Peaks) -> Array:
+        return np.any(_standard_errors(peaks)[:, np.flatnonzero(self._vanishing)] > WEAK, axis=1)
 
     def _has_rows_below(self, per_parameter: int, frames: Frames) -> Array:
         return self.rows < per_parameter * frames.free.sum(1)
@@ -289,13 +295,17 @@ class PeakSearch:
     # Which peak counts
 
     def runaways(self, frames: Frames, peaks: Peaks) -> Array:
-        """In how many directions each zero part with slopes is infinite; more if unconverged."""
-        if not self.objective.inflated:
-            return np.zeros(len(peaks.loglik), int)
-        span = self._zero_part
-        root = np.nan_to_num(peaks.root[:, span])
-        count = (np.linalg.eigvalsh(root @ root.swapaxes(1, 2)) > RUNAWAY).sum(1)
-        count *= frames.free[:, span].sum(1) > 1
+        """In how many directions each model's vanishing parts are infinite; more if unconverged.
+
+        A part without slopes has only one limit, which is a model nested in it, so it counts none.
+        """
+        count = np.zeros(len(peaks.loglik), int)
+        if not self._spans:
+            return count
+        for span in self._spans:
+            root = np.nan_to_num(peaks.root[:, span])
+            infinite = np.linalg.eigvalsh(root @ root.swapaxes(1, 2)) > RUNAWAY
+            count += infinite.sum(1) * (frames.free[:, span].sum(1) > 1)
         return np.where(peaks.converged, count, frames.free.shape[1])
 
     def _consult_nested(self, held: Array, contest: Contest) -> None:
@@ -305,7 +315,7 @@ class PeakSearch:
             at_zero = np.pad(points, [(0, 0), (0, len(self.neutral) - points.shape[1])])
             contest.require(np.arange(len(held)), heights, at_zero)
         peaks, sizes = contest.preferred, held.sum(1)
-        unsure = self._has_weak_zero_part(peaks) | (contest.top > peaks.loglik + DISTINCT)
+        unsure = self._has_weak_part(peaks) | (contest.top > peaks.loglik + DISTINCT)
         for size in np.unique(sizes):
             models = np.flatnonzero(sizes == size)
             nested = {model: self._nested_in(held[model]) for model in models[unsure[models]]}
@@ -321,11 +331,9 @@ class PeakSearch:
 
     def _nested_in(self, held: Array) -> Array:
         """Masks without some of the slopes. Where those are too many, only a zero part's go."""
-        slopes, in_zero_part = held & ~self.basis.intercepts, np.zeros_like(held)
-        if self.objective.inflated:
-            in_zero_part[self._zero_part] = True
+        slopes = held & ~self.basis.intercepts
         most = np.log2(NESTED_CELLS / self.rows / (MIXED_COST if self.mixed else 1))
-        for optional in (slopes, slopes & in_zero_part):
+        for optional in (slopes, slopes & self._vanishing):
             if (count := optional.sum()) <= max(most, 0):
                 masks = np.tile(held, (2**count - 1, 1))
                 masks[:, optional] = np.arange(len(masks))[:, None] >> np.arange(count) & 1

@@ -5,11 +5,14 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+from scipy.special import expit
 from simulated import left_side, simulate
 from support import REFERENCE, reference
 
 import aicreport as ar
 from aicreport.families import BY_NAME
+from aicreport.families.beta_binomial import BetaBinomial
 
 pytestmark = pytest.mark.filterwarnings("ignore::aicreport.AicReportWarning")
 
@@ -19,17 +22,22 @@ CLOSE = 1e-4
 PLAIN_ONLY = ("cox", "multinomial")
 
 
-def fit(data, family, terms=("a", "b"), zero=None, random=(), **options):
+def fit(data, family, terms=("a", "b"), second=None, random=(), part="zi", **options):
+    """``second`` has the terms of the second ``part``, if there is one."""
     formula = f"{left_side(family)} ~ {' + '.join([*terms, *random]) or 1}"
-    zi = None if zero is None else f"~ {' + '.join(zero) or 1}"
-    return ar.fit_models({"m": formula}, data, family=family, zi=zi, **options)["m"]
+    if second is not None:
+        options[part] = f"~ {' + '.join(second) or 1}"
+    return ar.fit_models({"m": formula}, data, family=family, **options)["m"]
 
 
-def checked_fits(data, family, zero=None, random=()):
+def checked_fits(data, family, second=None, random=(), part="zi"):
     """The log-likelihood of each submodel, once both properties are known to hold among them."""
-    zeros = [None] if zero is None else [each for each in SUBSETS if set(each) <= set(zero)]
-    single = {key: fit(data, family, *key, random).llf for key in itertools.product(SUBSETS, zeros)}
-    table = ar.dredge(fit(data, family, zero=zero, random=random), progress=False)
+    seconds = [None] if second is None else [each for each in SUBSETS if set(each) <= set(second)]
+    single = {
+        key: fit(data, family, *key, random, part).llf
+        for key in itertools.product(SUBSETS, seconds)
+    }
+    table = ar.dredge(fit(data, family, second=second, random=random, part=part), progress=False)
     searched = table.to_frame()["loglik"]
     np.testing.assert_allclose(np.sort(searched), sorted(single.values()), rtol=0, atol=CLOSE)
     for small, large in itertools.permutations(single, 2):
@@ -89,8 +97,22 @@ def test_a_higher_peak_at_zero_variance_is_found():
 )
 def test_zero_inflated_models(family, seed, zeros):
     data = simulate(family, seed, zeros=zeros)
-    for (terms, _), loglik in checked_fits(data, family, zero=("a", "b")).items():
+    for (terms, _), loglik in checked_fits(data, family, second=("a", "b")).items():
         assert loglik > fit(data, family, terms).llf - CLOSE
+
+
+@pytest.mark.parametrize("seed", [13, 25])
+def test_a_dispersion_that_vanishes_in_some_rows(seed):
+    checked_fits(
+        simulate("negative_binomial", seed, rows=40),
+        "negative_binomial",
+        ("a", "b"),
+        part="dispersion",
+    )
+
+
+def test_a_tweedie_power_with_two_peaks():
+    checked_fits(simulate("tweedie", 19, rows=15), "tweedie")
 
 
 def test_a_zero_inflated_mixed_model():
@@ -102,10 +124,10 @@ def test_a_zero_inflated_mixed_model():
 def test_a_zero_part_is_finite_where_pscls_is_unless_a_nested_model_is_higher():
     for recorded in R["zero_inflated"]:
         data = pd.DataFrame(recorded["data"])
-        model = fit(data, "poisson", zero=("a", "b"))
+        model = fit(data, "poisson", second=("a", "b"))
         assert model.llf > recorded["loglik"] - CLOSE
         if max(map(abs, recorded["zero"])) < 10 and model.params.isna().any():
-            nested = sorted(checked_fits(data, "poisson", zero=("a", "b")).values())[-2]
+            nested = sorted(checked_fits(data, "poisson", second=("a", "b")).values())[-2]
             assert nested > recorded["loglik"] + CLOSE
 
 
@@ -123,6 +145,15 @@ def test_a_likelihood_without_a_maximum_is_refused_with_its_cause():
     data = simulate("gaussian", 0).assign(f=["alone", *["rest"] * 29])
     with pytest.raises(ar.AicReportError, match="dispersion falls to zero"):
         ar.aictab({"m": fit(data, "gaussian", ["f"], dispersion="~ f")})
+
+
+def test_the_beta_binomials_cdf_is_scipys():
+    rng = np.random.default_rng(0)
+    trials, eta = rng.integers(1, 60, 50), rng.normal(size=50)
+    hits, mean = rng.binomial(trials, rng.random(50)), expit(eta)
+    cdf = BetaBinomial().cdf(np.column_stack([hits, trials - hits]), [eta, np.log([4.0])])
+    expected = stats.betabinom(trials, 4 * mean, 4 * (1 - mean)).cdf([hits - 1, hits])
+    np.testing.assert_allclose(cdf, expected, atol=1e-10)
 
 
 def test_a_term_with_many_effects_matches_the_closed_form():

@@ -59,7 +59,7 @@ class LaplaceMixed(DensityModel, MixedObjective):
         return self._at(self.density.start(self.y))
 
     def restarts(self) -> Sequence[Array]:
-        return [self._at(levels) for levels in self.density.restarts(self.y)]
+        return [self._at(levels) for levels in self.other_levels()]
 
     def without_effects(self) -> RowModel:
         return RowModel(self.density, self.y, self.equations, None, self.weights, self.precisions)
@@ -106,7 +106,7 @@ class LaplaceMixed(DensityModel, MixedObjective):
     ) -> Peaks:
         axes, every = axes_of(frames), np.arange(len(start))
         surface = Approximation(self, counts)
-        optimum = Ascent(surface, start, axes, every, guess, rugged=self.inflated).run()
+        optimum = Ascent(surface, start, axes, every, guess, rugged=bool(self.vanishing)).run()
         if self.inflated and len(spiked := every[~optimum.converged]):
             surface = Approximation(self, counts, tempered=True)
             neutral = frames.projected(np.tile(self.start(), (len(start), 1)))
