@@ -117,7 +117,7 @@ def modavg_shrink(
     >>> ar.modavg_shrink(fits, "x2").to_frame().round(2)
                  estimate    se  lower  upper
     coefficient
-    x2               0.56  0.25   0.00   0.76
+    x2               0.56  0.25    0.0   0.76
     """
     intervals = Intervals.of(level, interval)
     return _coefficients(

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from ...model.fit import Fit
 from ...model.labels import Labels
 from ...model.notes import Note, Wording
-from ...model.standardised import scalings_of as scalings_of
 from ...model.standardised import standardising_notes
 from ...model.terms import Column, Role
 from ...render.words import joined, quoted

@@ -43,5 +43,5 @@ def _written(statistic: Statistic) -> str:
         value, df_resid = value * df, math.nan
     name = f"χ²({figure(df)})"
     if not math.isnan(df_resid):
-        name = f"𝐹({figure(df)}, {figure(round(df_resid, 1))})"
+        name = f"𝐹({figure(df)}, {f'{df_resid:,.1f}'.removesuffix('.0')})"
     return f"{name} = {write_number(value, 2)}, 𝑃 {equals(probability(statistic.pvalue))}"
