@@ -110,7 +110,7 @@ def test_intervals_of_variance_parameters_are_glmmtmbs():
     counts = fit("negative_binomial ~ x + (1 | g)", family="negative_binomial")
     limits = counts.variance_components(interval="wald")[["lower", "upper"]]
     np.testing.assert_allclose(limits, [IN_R["sd_limits"], IN_R["theta_limits"]], 2e-3)
-    slopes = fit("Reaction ~ Days + (Days | Subject)", SLEEP).variance_components()
+    slopes = fit("Reaction ~ Days + (Days | Subject)", SLEEP).variance_components(interval="wald")
     np.testing.assert_allclose(slopes[["lower", "upper"]][:2], IN_R["slope_limits"][:2], 2e-3)
 
 
