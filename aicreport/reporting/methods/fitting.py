@@ -23,7 +23,10 @@ KINDS: dict[str, Callable[[Spec], bool]] = {
     "quantile": lambda spec: spec.family is families.ASYMMETRIC_LAPLACE,
     "smooths": lambda spec: spec.form is Form.ADDITIVE,
     "curves": lambda spec: spec.form is Form.CURVE and spec.fixed_dispersion is None,
-    "known_errors": lambda spec: spec.form is Form.CURVE and spec.fixed_dispersion is not None,
+    "known_errors": lambda spec: (
+        spec.fixed_dispersion is not None
+        and (spec.form is Form.CURVE or spec.family is families.GAUSSIAN)
+    ),
     "distributions": lambda spec: spec.form is Form.DISTRIBUTION,
     "covariances": lambda spec: spec.likelihood is Likelihood.COVARIANCE,
     "volatility": lambda spec: spec.form is Form.VOLATILITY,
