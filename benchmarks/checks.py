@@ -1,7 +1,7 @@
 """The false alarms, power and speed of `check`, beside DHARMa's.
 
 python benchmarks/checks.py [alarms] [power] [speed]. SETS=1000 draws more data sets.
-DHARMa needs about ten minutes for its rates, so they are kept in checks_dharma.json;
+DHARMa needs about twenty minutes for its rates, so they are kept in checks_dharma.json;
 `python benchmarks/checks.py record [CASE...]` measures them again, on the first of the same sets.
 """
 
@@ -137,7 +137,8 @@ def alarms():
     slack = 2 * (MOST_ALARMS * (1 - MOST_ALARMS) / SETS) ** 0.5 * (SETS < 1000)
     for name, case in TRUE.items():
         for test, rate in pd.DataFrame([checked(case, i) for i in range(SETS)]).mean().items():
-            job, other = f"{name}: {test}", f"DHARMa, {theirs[name][test]:.0%}"
+            job = f"{name}: {test}"
+            other = f"DHARMa, {theirs[name][test]:.0%}" if name in theirs else ""
             target = f"at most {MOST_ALARMS:.1%}" + f" + {slack:.1%} for chance" * bool(slack)
             row(job, f"{rate:.1%}", other, f"{SETS} sets", target, rate <= MOST_ALARMS + slack)
 

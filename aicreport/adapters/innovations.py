@@ -30,11 +30,8 @@ def _read(result: Any, form: Form) -> tuple[Array, int, int | None]:
     model = result.model
     if form is Form.VOLATILITY:
         lags = getattr(model, "lags", None)
-        return (
-            result.std_resid,
-            0 if lags is None else np.shape(lags)[-1] if np.ndim(lags) else lags,
-            0,
-        )
+        count = np.shape(lags)[-1] if np.ndim(lags) else lags or 0  # a list of lags, or the last
+        return result.std_resid, count, 0
     if form is Form.SMOOTHING:
         smoothers = sum(name.startswith("smoothing") for name in model.param_names)
         return result.resid, smoothers, model.seasonal_periods if model.seasonal else 0

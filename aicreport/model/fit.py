@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -183,6 +184,9 @@ observations, diagnostics : optional
         self.origin, self.result = origin, result
         if se is not None or (not callable(estimates) and hasattr(estimates, "items")):
             estimates, structure = reported(estimates, se), structure or Structure()
+        if spec is UNKNOWN and isinstance(estimates, Estimates) and math.isinf(estimates.df):
+            # With nothing known of the model, t is the cautious choice.
+            estimates = replace(estimates, df=max(self.nobs - len(estimates.columns), 1))
         self._parts = {
             "estimates": estimates, "predictor": predictor, "refitter": refitter, "rows": rows,
             "residuals": residuals, "statistics": statistics, "structure": structure,
