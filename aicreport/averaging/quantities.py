@@ -131,7 +131,7 @@ def estimate(
     models = table.ranking.models
     fits = models.examples(table.positions)
     _require_predictable(fits, quantities)
-    quantities.new.median = has_median_time(fits)
+    quantities.new.median, quantities.new.tail = has_median_time(fits), intervals.tail
     rows = _containing(table, containing, quantities.part) if containing else that_matter(table)
     positions, deltas = in_set_order(table, rows)
     groups = _by_transformation(table, positions, quantities)

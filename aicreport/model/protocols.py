@@ -53,6 +53,7 @@ class NewData:
     pools: Array | None = None  # means by rows: each row's weight in each marginal mean
     median: bool = False  # give a survival model's median time, whatever its family
     strict: bool = True  # refuse a row that is not identified; otherwise give `Aliasing`
+    tail: float = 0.025  # the area beyond each limit of the intervals
 
     def pooled(self, values: Array) -> Array:
         """A design or an offset, averaged over the rows of each marginal mean."""
@@ -93,6 +94,8 @@ class Prediction(NamedTuple):
         Whether the rows are the means of ``NewData.pools``. If not, predictions are pooled later.
     aliasing
         Where the design is collinear.
+    quantiles
+        The limits for ``NewData.tail`` in standard errors, if a forecast's errors are not normal.
     """
 
     estimate: Array
@@ -101,6 +104,7 @@ class Prediction(NamedTuple):
     index: pd.Index | None = None  # type: ignore[assignment]
     pooled: bool = False
     aliasing: Aliasing | None = None
+    quantiles: tuple[float, float] | None = None
 
 
 class Predictor(Protocol):
