@@ -50,9 +50,9 @@ class Frames(NamedTuple):
         """In each model's coordinates, with 1 on the diagonal for those that it lacks."""
         if self.axes is None:
             return information
-        own = self.axes.transpose(0, 2, 1) @ information @ self.axes
-        np.einsum("bii->bi", own)[...] += ~self.free
-        return own
+        within = self.axes.transpose(0, 2, 1) @ information @ self.axes
+        np.einsum("bii->bi", within)[...] += ~self.free
+        return within
 
 
 def orthogonalised(columns: Array, included: Array) -> Frames:
@@ -61,18 +61,18 @@ def orthogonalised(columns: Array, included: Array) -> Frames:
     # Each row is an axis, and then the combination of columns that gives it.
     rows = np.zeros((size, width, depth + width))
     free, aliased = included.copy(), np.zeros_like(included)
-    for at in np.flatnonzero(included.any(0)):
-        own, earlier = np.zeros((size, 1, depth + width)), rows[:, :at]
-        own[:, 0, :depth], own[:, 0, depth + at] = columns[:, at], 1
+    for column in np.flatnonzero(included.any(0)):
+        row, earlier = np.zeros((size, 1, depth + width)), rows[:, :column]
+        row[:, 0, :depth], row[:, 0, depth + column] = columns[:, column], 1
         for _ in range(2):
-            own -= own[..., :depth] @ earlier[..., :depth].transpose(0, 2, 1) @ earlier
-            length = np.sqrt(np.einsum("bi,bi->b", own[:, 0, :depth], own[:, 0, :depth]))
+            row -= row[..., :depth] @ earlier[..., :depth].transpose(0, 2, 1) @ earlier
+            length = np.sqrt(np.einsum("bi,bi->b", row[:, 0, :depth], row[:, 0, :depth]))
             if length.min() > LITTLE_CANCELLED:
                 break
-        free[:, at] &= length > ALIASED
-        rows[:, at] = own[:, 0] * (free[:, at] / np.maximum(length, ALIASED))[:, None]
-        if (lost := included[:, at] & ~free[:, at]).any():
-            shares = np.abs(own[lost, 0, depth:])
+        free[:, column] &= length > ALIASED
+        rows[:, column] = row[:, 0] * (free[:, column] / np.maximum(length, ALIASED))[:, None]
+        if (lost := included[:, column] & ~free[:, column]).any():
+            shares = np.abs(row[lost, 0, depth:])
             aliased[lost] |= shares > INVOLVED * shares.max(1, keepdims=True)
     rows = rows.transpose(0, 2, 1)
     return Frames(rows[:, :depth], rows[:, depth:], free, aliased)
@@ -173,20 +173,22 @@ class Basis:
 
     def coordinates(self, parameters: Array, n_extra: int) -> Array:
         pairs = zip(self.parts, self.spans, strict=True)
-        own = [part.columns @ (parameters[span] * part.sizes) for part, span in pairs]
-        found = np.concatenate([*own, parameters[self.width : self.width + n_extra]])
+        coefficients = [part.columns @ (parameters[span] * part.sizes) for part, span in pairs]
+        coordinates = np.concatenate([*coefficients, parameters[self.width : self.width + n_extra]])
         if self.anchor is not None:
-            found[self.rank] -= self.anchor @ parameters[self.spans[0]]
-        return found
+            coordinates[self.rank] -= self.anchor @ parameters[self.spans[0]]
+        return coordinates
 
     def lifted(self, vectors: Array, frames: Frames) -> Array:
         """Each model's columns of shared coordinates, in the original parameters."""
         rank, width = self.rank, self.width
-        own = vectors[:, :rank]
+        coefficients = vectors[:, :rank]
         if frames.axes is not None:
-            own = frames.axes[:, :rank, :width].transpose(0, 2, 1) @ own
-        found = np.concatenate([frames.lift[:, :width, :width] @ own, vectors[:, rank:]], axis=1)
-        return self._anchored(found)
+            coefficients = frames.axes[:, :rank, :width].transpose(0, 2, 1) @ coefficients
+        lifted = np.concatenate(
+            [frames.lift[:, :width, :width] @ coefficients, vectors[:, rank:]], axis=1
+        )
+        return self._anchored(lifted)
 
     def frames(self, included: Array | None, size: int, n_extra: int) -> Frames:
         width = self.width + n_extra
@@ -201,11 +203,11 @@ class Basis:
         axes[:, self.rank :, self.width :] = np.eye(n_extra)
         for part, span, shared in zip(self.parts, self.spans, self.shared, strict=True):
             if included is None:
-                own = np.eye(len(part.free))[part.free], part.lift, part.free, part.aliased
+                block = np.eye(len(part.free))[part.free], part.lift, part.free, part.aliased
             else:
-                found = orthogonalised(part.columns, included[:, span])
-                own = found._replace(lift=found.lift / part.sizes[:, None])  # type: ignore[assignment]
-            axes[:, shared, span], lift[:, span, span], free[:, span], aliased[:, span] = own
+                subsets = orthogonalised(part.columns, included[:, span])
+                block = subsets._replace(lift=subsets.lift / part.sizes[:, None])  # type: ignore[assignment]
+            axes[:, shared, span], lift[:, span, span], free[:, span], aliased[:, span] = block
         return Frames(axes, self._anchored(lift), free, aliased)
 
     def _anchored(self, vectors: Array) -> Array:
@@ -222,4 +224,4 @@ class Basis:
         moved = [(part.basis @ directions[shared]) ** 2 for part, shared in pairs]
         moved[0] = moved[0] / self.unit**2
         most = np.vstack([*moved, directions[self.rank :] ** 2]).max(0)
-        return most, np.sum([len(each) * np.median(each, axis=0) for each in moved], axis=0)
+        return most, np.sum([len(moves) * np.median(moves, axis=0) for moves in moved], axis=0)

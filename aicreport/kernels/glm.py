@@ -357,20 +357,20 @@ class Deviance(Objective):
         )
 
     def _with_dispersion(
-        self, found: Solutions, deviance: Array, counts: Array | None, dispersion: Array
+        self, solutions: Solutions, deviance: Array, counts: Array | None, dispersion: Array
     ) -> Solutions:
-        size, depth, width = found.root.shape
+        size, depth, width = solutions.root.shape
         root = np.zeros((size, depth + 1, width + 1))
-        root[:, :-1, :-1] = found.root
+        root[:, :-1, :-1] = solutions.root
         root[:, -1, -1] = self.glm.in_dispersion(deviance, counts, dispersion)[1] ** -0.5
-        gain, half = found.gain, self._nobs(counts) / 2
+        gain, half = solutions.gain, self._nobs(counts) / 2
         return Solutions(
-            found.loglik,
-            found.k + 1,
-            np.where(self.glm.exact_fit(deviance), Outcome.EXACT_FIT.value, found.outcome),
-            np.concatenate([found.parameters, np.log(dispersion)[:, None]], axis=1),
+            solutions.loglik,
+            solutions.k + 1,
+            np.where(self.glm.exact_fit(deviance), Outcome.EXACT_FIT.value, solutions.outcome),
+            np.concatenate([solutions.parameters, np.log(dispersion)[:, None]], axis=1),
             root,
-            np.concatenate([found.unknown, np.zeros((size, 1), bool)], axis=1),
+            np.concatenate([solutions.unknown, np.zeros((size, 1), bool)], axis=1),
             half * np.log1p(gain / half) if self.quadratic else gain,
         )
 

@@ -37,18 +37,20 @@ def flat_directions(
     # No row moves further than the square root of their number, in a direction of unit length.
     reach = len(basis.equations[0].design)
     suspect = variance * np.maximum(reach / RUNAWAY_VARIANCE, greatest * LOST) > 1
-    found = {}
-    for at in np.flatnonzero(suspect & peaks.converged).tolist():
-        free = frames.free[at]
-        values, own = np.linalg.eigh(peaks.information[at][np.ix_(free, free)])
-        vectors = np.eye(len(free))[:, free] @ own
+    directions = {}
+    for model in np.flatnonzero(suspect & peaks.converged).tolist():
+        free = frames.free[model]
+        values, eigenvectors = np.linalg.eigh(peaks.information[model][np.ix_(free, free)])
+        vectors = np.eye(len(free))[:, free] @ eigenvectors
         flat = values <= LOST * values.max(initial=0)
         if separable and (weak := ~flat & (values * RUNAWAY_VARIANCE < reach)).any():
-            shared = vectors[:, weak] if frames.axes is None else frames.axes[at] @ vectors[:, weak]
+            shared = (
+                vectors[:, weak] if frames.axes is None else frames.axes[model] @ vectors[:, weak]
+            )
             flat[weak] = _runaway(values[weak], *basis.movements(shared))
         if flat.any():
-            found[at] = vectors[:, flat]
-    return found
+            directions[model] = vectors[:, flat]
+    return directions
 
 
 def _runaway(information: Array, most: Array, typical: Array) -> Array:

@@ -52,12 +52,12 @@ class Maximiser:
     def solution(self) -> Solutions:
         """Of the model that holds every column."""
         with np.errstate(all="ignore"):
-            found = _confirmed(self.objective, self.start)
-        return self._solver.solution if found is None else found
+            solution = _confirmed(self.objective, self.start)
+        return self._solver.solution if solution is None else solution
 
     def fit(self, columns: Array | None = None, counts: Array | None = None) -> Solutions:
         """One model for each row of a mask of the coefficients, of row counts, or of both."""
-        size = max((len(each) for each in (columns, counts) if each is not None), default=1)
+        size = _batch_size(columns, counts)
         if columns is not None and counts is not None and np.all(columns == columns[0]):
             return self._narrowed(columns[0], _part(counts, size, slice(None)))
         if columns is not None and counts is None and self.width >= WIDE:
@@ -65,7 +65,9 @@ class Maximiser:
         return _joined(
             [
                 self._solver.fit(_part(columns, size, models), _part(counts, size, models))
-                for models in (slice(at, at + self.batch) for at in range(0, size, self.batch))
+                for models in (
+                    slice(first, first + self.batch) for first in range(0, size, self.batch)
+                )
             ]
         )
 
@@ -74,14 +76,14 @@ class Maximiser:
         if held.all():
             return self.solution if counts is None else self.fit(None, counts)
         equations = self.objective.equations
-        spans, designs, own = spans_of([design.shape[1] for design, _ in equations]), {}, []
+        spans, designs, narrowed = spans_of([design.shape[1] for design, _ in equations]), {}, []
         for equation, span in zip(equations, spans, strict=True):
             key = id(equation.design), held[span].tobytes()  # shared designs stay shared
             if key not in designs:
                 designs[key] = equation.design[:, held[span]]
-            own.append(equation._replace(design=designs[key]))
-        found = maximise(self.objective.with_equations(own), counts=counts)
-        return _widened(found, np.append(held, np.ones(self.objective.n_extra, bool)))
+            narrowed.append(equation._replace(design=designs[key]))
+        solution = maximise(self.objective.with_equations(narrowed), counts=counts)
+        return _widened(solution, np.append(held, np.ones(self.objective.n_extra, bool)))
 
 
 def _confirmed(objective: Objective, start: Array | None) -> Solutions | None:
@@ -109,11 +111,11 @@ def _confirmed(objective: Objective, start: Array | None) -> Solutions | None:
     unit = -loglik[0] / len(design) if surface.quadratic else 1
     if not (gain[0] < CONVERGED * unit and np.isfinite(loglik[0])):
         return None
-    found = Solutions(
+    solution = Solutions(
         loglik + gain, np.full(1, float(width)), np.full(1, Outcome.CONVERGED.value),
         beta + whitened @ root.T, root[None], np.zeros(beta.shape, bool), risen,
     )  # fmt: skip
-    return surface.finished(found, None)
+    return surface.finished(solution, None)
 
 
 def _sound_root(information: Array, design: Array, unit: float) -> Array | None:
@@ -128,6 +130,10 @@ def _sound_root(information: Array, design: Array, unit: float) -> Array | None:
     return root if sound else None
 
 
+def _batch_size(columns: Array | None, counts: Array | None) -> int:
+    return max((len(rows) for rows in (columns, counts) if rows is not None), default=1)
+
+
 def _part(rows: Array | None, size: int, models: slice) -> Array | None:
     return None if rows is None else np.broadcast_to(rows, (size, rows.shape[1]))[models]
 
@@ -138,13 +144,13 @@ def _joined(batches: list[Solutions]) -> Solutions:
     return Solutions(*(np.concatenate(part) for part in zip(*batches, strict=True)))
 
 
-def _widened(found: Solutions, slots: Array) -> Solutions:
-    shape = len(found.k), len(slots)
+def _widened(solutions: Solutions, slots: Array) -> Solutions:
+    shape = len(solutions.k), len(slots)
     parameters, unknown = np.zeros(shape), np.zeros(shape, bool)
     root = np.zeros((*shape, len(slots)))
-    parameters[:, slots], unknown[:, slots] = found.parameters, found.unknown
-    root[:, slots, : found.root.shape[2]] = found.root
-    return found._replace(parameters=parameters, root=root, unknown=unknown)
+    parameters[:, slots], unknown[:, slots] = solutions.parameters, solutions.unknown
+    root[:, slots, : solutions.root.shape[2]] = solutions.root
+    return solutions._replace(parameters=parameters, root=root, unknown=unknown)
 
 
 class Solver:
@@ -168,12 +174,12 @@ class Solver:
             if given is None:  # no start has fallen short, and a useless one has by any amount
                 peaks.initial[:] = np.inf if self.start is None else -np.inf
             flat = self._settle(None, frames, peaks, None, given is not None)
-            found = self._solutions(frames, peaks, flat, None)
-        if not found.ranked[0] or (flat and found.outcome[0] != Outcome.CONVERGED):
-            return found, self.search.neutral, None
+            solution = self._solutions(frames, peaks, flat, None)
+        if not solution.ranked[0] or (flat and solution.outcome[0] != Outcome.CONVERGED):
+            return solution, self.search.neutral, None
         axes = frames.axes
         information = peaks.information if axes is None else axes @ peaks.information @ axes[0].T
-        return found, peaks.position[0], information[0]
+        return solution, peaks.position[0], information[0]
 
     def _given(self) -> Array | None:
         n_extra = self.objective.n_extra
@@ -185,7 +191,7 @@ class Solver:
 
     def fit(self, columns: Array | None, counts: Array | None) -> Solutions:
         _, centre, information = self._full
-        size = max((len(each) for each in (columns, counts) if each is not None), default=1)
+        size = _batch_size(columns, counts)
         if counts is None and self.search.starts_afresh:
             centre, information = self.search.neutral, None
         frames = self.basis.frames(columns, size, self.objective.n_extra)
@@ -228,17 +234,19 @@ class Solver:
         k, unknown = frames.free.sum(1, dtype=float), frames.aliased.copy()
         outcome = np.where(peaks.converged, Outcome.CONVERGED.value, Outcome.NO_CONVERGENCE.value)
         root = peaks.root if frames.axes is None else peaks.root * frames.free[..., None]
-        for at, neutral in zip(flat, self._neutral_information(frames, flat, counts), strict=True):
-            outcome[at], n_aliased, lost, root[at] = limit_of(
-                flat[at], neutral, frames.lift[at], root[at], peaks.loglik[at],
+        for model, neutral in zip(
+            flat, self._neutral_information(frames, flat, counts), strict=True
+        ):
+            outcome[model], n_aliased, lost, root[model] = limit_of(
+                flat[model], neutral, frames.lift[model], root[model], peaks.loglik[model],
                 self.objective.n_bounded,
             )  # fmt: skip
-            k[at] -= n_aliased
-            unknown[at] |= lost
+            k[model] -= n_aliased
+            unknown[model] |= lost
         gain = np.maximum(peaks.loglik - np.fmax(peaks.initial, -np.inf), 0)
         root = root if frames.axes is None else frames.axes @ root
-        found = Solutions(peaks.loglik.copy(), k, outcome, peaks.position, root, unknown, gain)
-        return self._lifted(self.objective.finished(found, counts), frames)
+        solutions = Solutions(peaks.loglik.copy(), k, outcome, peaks.position, root, unknown, gain)
+        return self._lifted(self.objective.finished(solutions, counts), frames)
 
     def _neutral_information(
         self, frames: Frames, flat: dict[int, Array], counts: Array | None
@@ -252,10 +260,10 @@ class Solver:
         shape = (len(models), *information.shape[1:])
         return frames.take(models).restricted(np.broadcast_to(information, shape))
 
-    def _lifted(self, found: Solutions, frames: Frames) -> Solutions:
-        both = np.concatenate([found.parameters[..., None], found.root], axis=2)
+    def _lifted(self, solutions: Solutions, frames: Frames) -> Solutions:
+        both = np.concatenate([solutions.parameters[..., None], solutions.root], axis=2)
         both = self.basis.lifted(both, frames)
-        return found._replace(parameters=both[..., 0], root=both[..., 1:])
+        return solutions._replace(parameters=both[..., 0], root=both[..., 1:])
 
 
 def _projected(position: Array, frames: Frames) -> Array:

@@ -59,8 +59,8 @@ class Peaks(NamedTuple):
         return Peaks(*(part[which] for part in self))
 
     def put(self, which: Array, other: Peaks, chosen: Array | slice) -> None:
-        for own, new in zip(self[:5], other, strict=False):
-            own[which] = new[chosen]
+        for part, new in zip(self[:5], other, strict=False):
+            part[which] = new[chosen]
 
 
 class SelfOptimising(Objective):
@@ -110,18 +110,22 @@ class _NewtonSteps:
         trial = peaks.position
         while len(active) and self.turn < self.stop.steps:
             rows = counts if counts is None or len(active) == len(counts) else counts[active]
-            found = self._evaluate(objective, active, trial, rows)
+            evaluation = self._evaluate(objective, active, trial, rows)
             if not self.turn:
-                peaks.initial[:] = found.loglik
-            finite = np.isfinite(found.loglik + found.information.sum((1, 2)) + found.score.sum(1))
-            better = finite & (found.loglik >= peaks.loglik[active] - NOISE * np.abs(found.loglik))
+                peaks.initial[:] = evaluation.loglik
+            finite = np.isfinite(
+                evaluation.loglik + evaluation.information.sum((1, 2)) + evaluation.score.sum(1)
+            )
+            better = finite & (
+                evaluation.loglik >= peaks.loglik[active] - NOISE * np.abs(evaluation.loglik)
+            )
             if better.all():
                 self._advance(
-                    active if len(active) < len(self.share) else slice(None), trial, found
+                    active if len(active) < len(self.share) else slice(None), trial, evaluation
                 )
                 active = active[~peaks.converged[active]]
             else:
-                kept = Evaluation(*(part[better] for part in found))
+                kept = Evaluation(*(part[better] for part in evaluation))
                 self._advance(active[better], trial[better], kept)
                 self._retreat(active[~better])
                 active = active[~peaks.converged[active] & (self.share[active] > LEAST_SHARE)]
@@ -139,16 +143,16 @@ class _NewtonSteps:
             return Evaluation(*parts, self.peaks.information[models])
         return objective.evaluate(trial, counts)
 
-    def _advance(self, models: Array | slice, position: Array, found: Evaluation) -> None:
+    def _advance(self, models: Array | slice, position: Array, evaluation: Evaluation) -> None:
         peaks, frames = self.peaks, self.frames.take(models)
-        information = frames.restricted(found.information)
+        information = frames.restricted(evaluation.information)
         root, upward = inverse_roots(information)
-        whitened = frames.inward(found.score)[:, None] @ root
+        whitened = frames.inward(evaluation.score)[:, None] @ root
         promise = (whitened * whitened).sum((1, 2)) / 2
         step = (whitened @ root.transpose(0, 2, 1))[:, 0]
         if self.quadratic:
             stalled = np.zeros(len(step), bool)
-            done = (promise <= -SAFE_CANCELLATION * found.loglik) | (self.turn >= REFINEMENTS)
+            done = (promise <= -SAFE_CANCELLATION * evaluation.loglik) | (self.turn >= REFINEMENTS)
         else:
             ratio = promise / self.promise[models]
             stalled = (promise < STALLED) & (ratio > STALLED_RATIO) & (ratio < 1 / STALLED_RATIO)
@@ -163,7 +167,7 @@ class _NewtonSteps:
         step = frames.outward(step)
         whole = True if self.quadratic else ~self._shorten(models, step)
         peaks.position[models] = position + step * (done & whole)[:, None]
-        peaks.loglik[models] = found.loglik + done * promise
+        peaks.loglik[models] = evaluation.loglik + done * promise
         peaks.information[models], peaks.root[models] = information, root
         peaks.converged[models], self.promise[models] = done | stalled, promise
         self.step[models], self.share[models] = step, 1

@@ -29,14 +29,16 @@ def arguments_of(
     equations: Sequence[Equation], parameters: Array, rows: slice = slice(None)
 ) -> list[Array]:
     """Each linear predictor, models by rows, and then each extra parameter, models by 1."""
-    arguments, at = [], 0
+    arguments, position = [], 0
     for design, offset in equations:
-        eta = parameters[:, at : at + design.shape[1]] @ design[rows].T
+        eta = parameters[:, position : position + design.shape[1]] @ design[rows].T
         if offset is not None:
             eta += offset[rows]
         arguments.append(eta)
-        at += design.shape[1]
-    return arguments + [parameters[:, extra, None] for extra in range(at, parameters.shape[1])]
+        position += design.shape[1]
+    return arguments + [
+        parameters[:, extra, None] for extra in range(position, parameters.shape[1])
+    ]
 
 
 def level_start(equation: Equation, level: float | Array) -> Array:
@@ -90,11 +92,11 @@ class Sums:
             rows, step = block.rows, max(BLOCK_CELLS // len(block.weights), 1)
             if alike:
                 jet = terms(rows, arguments_of(self.equations, parameters[:1], rows))
-            for models in (slice(at, at + step) for at in range(0, size, step)):
+            for models in (slice(first, first + step) for first in range(0, size, step)):
                 if not alike:
                     jet = terms(rows, arguments_of(self.equations, parameters[models], rows))
-                own = jet if counts is None else _counted(jet, counts[models, rows])
-                block.add(own, total, models)
+                counted = jet if counts is None else _counted(jet, counts[models, rows])
+                block.add(counted, total, models)
         return total
 
 
@@ -111,10 +113,10 @@ class _Block:
     """Some rows of the designs, with a column of ones for each extra parameter."""
 
     def __init__(self, sums: Sums, rows: slice) -> None:
-        designs = [each for each, _ in sums.equations]
+        designs = [design for design, _ in sums.equations]
         ones = np.ones((1, rows.stop - rows.start))
         self.rows, self.weights = rows, ones[0] if sums.weights is None else sums.weights[rows]
-        self.designs = self.weighted = [each[rows].T for each in designs] + [ones] * sums.n_extra
+        self.designs = self.weighted = [x[rows].T for x in designs] + [ones] * sums.n_extra
         if sums.weights is not None:
             self.weighted = [design * self.weights for design in self.designs]
         self.names = [id(design) for design in designs] + [0] * sums.n_extra
@@ -149,4 +151,6 @@ def row_scores(jet: Jet, equations: Sequence[Equation], n_extra: int) -> Array:
     """Rows by parameters, from the jet of one model."""
     designs = [design for design, _ in equations]
     designs += [np.ones((len(designs[0]), 1))] * n_extra
-    return np.hstack([design * np.reshape(jet[at,], (-1, 1)) for at, design in enumerate(designs)])
+    return np.hstack(
+        [design * np.reshape(jet[position,], (-1, 1)) for position, design in enumerate(designs)]
+    )

@@ -64,15 +64,15 @@ class Ascent:
         self.patience = 2 + (OVERHEAD_CELLS + (width + 1) * work) // (OVERHEAD_CELLS + work)
         every = np.arange(size)
         if self._is_cheap(every):
-            found, information = differenced(surface, start, free, owners, None)
+            slope, information = differenced(surface, start, free, owners, None)
         elif guess is None:
             memory = slope_of(surface, start, owners, None).memory
-            found, information = differenced(surface, start, free, owners, memory)
+            slope, information = differenced(surface, start, free, owners, memory)
         else:
-            found, information = slope_of(surface, start, owners, None), _within(guess, free)
+            slope, information = slope_of(surface, start, owners, None), _within(guess, free)
             self.age += 1
-        self.loglik, self.memory = found.loglik, found.memory
-        self.score = _along(found.score, free)
+        self.loglik, self.memory = slope.loglik, slope.memory
+        self.score = _along(slope.score, free)
         self._adopt(every, information)
 
     def run(self) -> Optimum:
@@ -148,18 +148,18 @@ class Ascent:
         trial = self.points[models] + (free @ step[..., None])[..., 0]
         memory, information = self.memory[models], None
         if self._is_cheap(models):
-            found, information = differenced(self.surface, trial, free, self.owners[models], memory)
+            slope, information = differenced(self.surface, trial, free, self.owners[models], memory)
         else:
-            found = slope_of(self.surface, trial, self.owners[models], memory)
-        score = _along(found.score, free)
-        rose = (found.loglik > self.loglik[models]) & np.isfinite(score).all(1)
+            slope = slope_of(self.surface, trial, self.owners[models], memory)
+        score = _along(slope.score, free)
+        rose = (slope.loglik > self.loglik[models]) & np.isfinite(score).all(1)
         moved = models[rose]
         self.radius[models] = np.where(
             rose, np.maximum(self.radius[models], 2 * allowed), allowed / 4
         )
         change = self.score[moved] - score[rose]
         self.points[moved], self.score[moved] = trial[rose], score[rose]
-        self.loglik[moved], self.memory[moved] = found.loglik[rose], found.memory[rose]
+        self.loglik[moved], self.memory[moved] = slope.loglik[rose], slope.memory[rose]
         if information is None:
             self._update(moved, step[rose], change)
         else:
@@ -194,11 +194,11 @@ class Ascent:
 
     def _refresh(self, models: Array) -> None:
         free = self.free[models]
-        found, information = differenced(
+        slope, information = differenced(
             self.surface, self.points[models], free, self.owners[models], self.memory[models]
         )
-        self.loglik[models], self.memory[models] = found.loglik, found.memory
-        self.score[models], self.age[models] = _along(found.score, free), 0
+        self.loglik[models], self.memory[models] = slope.loglik, slope.memory
+        self.score[models], self.age[models] = _along(slope.score, free), 0
         self._adopt(models, information)
 
     def _adopt(self, models: Array, information: Array) -> None:

@@ -24,28 +24,28 @@ def _compressed(matrix: Array) -> Any:
     """Several times as fast as SciPy's own conversion."""
     from scipy.sparse import csr_array
 
-    (height, width), at = matrix.shape, np.flatnonzero(matrix != 0)
-    starts = np.searchsorted(at, np.arange(height + 1) * width)
-    return csr_array((matrix.ravel()[at], at % width, starts), matrix.shape)
+    (height, width), filled = matrix.shape, np.flatnonzero(matrix != 0)
+    starts = np.searchsorted(filled, np.arange(height + 1) * width)
+    return csr_array((matrix.ravel()[filled], filled % width, starts), matrix.shape)
 
 
 def summed_products(gain: Array, coupling: Array) -> Array:
     """The sum over effects and groups of ``gain`` times the transposed ``coupling``."""
     if not _is_sparse(coupling):
         return (gain @ coupling.swapaxes(2, 3)).sum(1)
-    found = np.zeros((len(gain), *[gain.shape[2]] * 2))
-    for at in np.ndindex(gain.shape[:2]):
-        own = np.broadcast_to(coupling, gain.shape)[at]
-        found[at[0]] += (_compressed(gain[at]) @ _compressed(own).T).toarray()
-    return found
+    totals = np.zeros((len(gain), *[gain.shape[2]] * 2))
+    for index in np.ndindex(gain.shape[:2]):
+        matrix = np.broadcast_to(coupling, gain.shape)[index]
+        totals[index[0]] += (_compressed(gain[index]) @ _compressed(matrix).T).toarray()
+    return totals
 
 
 def weighted_by(symmetric: Array, coupling: Array) -> Array:
     """Each model's matrix times its coupling."""
     if not _is_sparse(coupling):
         return symmetric[:, None] @ coupling
-    found = np.empty((len(symmetric), *coupling.shape[1:]))
-    for at in np.ndindex(found.shape[:2]):
-        own = np.broadcast_to(coupling, found.shape)[at]
-        found[at] = (_compressed(own).T.tocsr() @ symmetric[at[0]]).T
-    return found
+    weighted = np.empty((len(symmetric), *coupling.shape[1:]))
+    for index in np.ndindex(weighted.shape[:2]):
+        matrix = np.broadcast_to(coupling, weighted.shape)[index]
+        weighted[index] = (_compressed(matrix).T.tocsr() @ symmetric[index[0]]).T
+    return weighted

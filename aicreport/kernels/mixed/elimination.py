@@ -56,14 +56,14 @@ def _conditional(root: Array, information: Array) -> tuple[Array, Array, Array]:
             return _by_cholesky(root[:, None], _by_group(information))
     matrix = _each(turned(root), turned(root)[:, None] @ information) + np.eye(width)[:, :, None]
     pivots = np.empty_like(matrix[:, 0])
-    for at in range(width):  # Gauss-Jordan, in place
-        pivots[:, at] = matrix[:, at, at]
-        column = matrix[:, :, at].copy()
-        matrix[:, :, at] = 0
-        matrix[:, at, at] = 1
-        row = matrix[:, at] / pivots[:, at, None]
+    for pivot in range(width):  # Gauss-Jordan, in place
+        pivots[:, pivot] = matrix[:, pivot, pivot]
+        column = matrix[:, :, pivot].copy()
+        matrix[:, :, pivot] = 0
+        matrix[:, pivot, pivot] = 1
+        row = matrix[:, pivot] / pivots[:, pivot, None]
         matrix -= column[:, :, None] * row[:, None]
-        matrix[:, at] = row
+        matrix[:, pivot] = row
     half = _each(root, matrix)
     return root[:, None] @ half, half, np.log(pivots).sum(1)
 
@@ -82,7 +82,7 @@ class EliminatedLevel(NamedTuple):
     """One level, once those within it have been eliminated."""
 
     level: Level
-    own: Array  # the information on its effects
+    information: Array  # on its own effects
     coupling: Array  # with every later effect
     covariance: Array  # of its effects, given every later one
     half: Array  # that, less its last factor of the root
@@ -126,10 +126,12 @@ class Elimination:
         width, above = level.width, level.above
         if carried is not None:
             block = block - carried[:, :width]
-        own, coupling = block[:, :, :width], block[:, :, width:]
-        covariance, half, log_dets = _conditional(self.roots[level.term], own)
+        information, coupling = block[:, :, :width], block[:, :, width:]
+        covariance, half, log_dets = _conditional(self.roots[level.term], information)
         gain = _times(covariance, coupling)
-        self.steps.append(EliminatedLevel(level, own, coupling, covariance, half, gain, counts))
+        self.steps.append(
+            EliminatedLevel(level, information, coupling, covariance, half, gain, counts)
+        )
         self.log_det += (log_dets if counts is None else log_dets * counts).sum(1)
         if self.border.size:
             dense = (
@@ -150,7 +152,7 @@ class Elimination:
         if self.crossed:
             solved[:, first:], scaled[:, first:] = self.crossed.solve(crossed)
         later = vectors[:, :0, None]
-        for (level, own, coupling, covariance, *_), vector in zip(
+        for (level, information, coupling, covariance, *_), vector in zip(
             self.steps[::-1], reduced[::-1], strict=True
         ):
             if level.above:
@@ -161,10 +163,12 @@ class Elimination:
                     vector
                     - (solved[:, None, None, first:] @ coupling[:, :, level.above :])[:, :, 0]
                 )
-            found, at = _times_vector(covariance, vector), structure.effects[level.term]
-            solved[:, at] = found.reshape(len(found), -1)
-            scaled[:, at] = (vector - _times_vector(own, found)).reshape(len(found), -1)
-            later = np.concatenate([found, later], axis=1) if level.above else found
+            effects, places = _times_vector(covariance, vector), structure.effects[level.term]
+            solved[:, places] = effects.reshape(len(effects), -1)
+            scaled[:, places] = (vector - _times_vector(information, effects)).reshape(
+                len(effects), -1
+            )
+            later = np.concatenate([effects, later], axis=1) if level.above else effects
         return solved, scaled
 
     def _forward(self, vectors: Array, first: int) -> tuple[list[Array], Array]:
@@ -196,11 +200,11 @@ class Elimination:
         blocks: list[Array] = []
         later = None
         for step in reversed(self.steps):
-            level, own, coupling, covariance, half, _, counts = step
+            level, information, coupling, covariance, half, _, counts = step
             weighted = _weighted_coupling(step, later, dense)
             inner = _times(weighted, turned(coupling))
             given = _times(covariance, inner)
-            slope = _times(own - inner + _times(own, given), half)
+            slope = _times(information - inner + _times(information, given), half)
             slope = slope if counts is None else slope * counts[:, None, None]
             slopes[level.term] = slope.sum(-1)
             if whole or step is not self.steps[0]:
@@ -208,7 +212,7 @@ class Elimination:
                 blocks.insert(0, np.concatenate([variance, _times(-covariance, weighted)], axis=2))
             if step is not self.steps[0]:
                 later = _with_later_rows(level, blocks[0], later)
-        return [slopes[at] for at in range(len(slopes))], BlockMatrix(blocks, dense)
+        return [slopes[term] for term in range(len(slopes))], BlockMatrix(blocks, dense)
 
 
 def _weighted_coupling(step: EliminatedLevel, later: Array | None, dense: Array) -> Array:
@@ -255,11 +259,11 @@ class EliminatedCrossed:
     def __init__(self, structure: RandomStructure, matrix: Array, roots: Sequence[Array]) -> None:
         size, crossed = structure.n_crossed, structure.crossed
         self.terms = crossed
-        self.places = slices_of([structure.terms[at].n_effects for at in crossed])
-        self.roots = [roots[at] for at in crossed]
-        self.own, self.coupling = matrix[:, :size, :size], matrix[:, :size, size:]
+        self.places = slices_of([structure.terms[term].n_effects for term in crossed])
+        self.roots = [roots[term] for term in crossed]
+        self.information, self.coupling = matrix[:, :size, :size], matrix[:, :size, size:]
         transposed = [turned(root) for root in self.roots]
-        inner = self._scaled(transposed, turned(self._scaled(transposed, self.own)))
+        inner = self._scaled(transposed, turned(self._scaled(transposed, self.information)))
         np.einsum("bii->bi", inner)[...] += 1
         root, self.log_det = _inverse_factors(inner)
         self.half = np.ascontiguousarray(turned(self._scaled(self.roots, turned(root) @ root)))
@@ -273,33 +277,33 @@ class EliminatedCrossed:
         """L @ matrix, where L repeats each term's own small matrix for each of its groups."""
         parts = []
         for outer, rows in zip(outers, self.places, strict=True):
-            own = matrix[:, rows]
-            if outer.shape[1] > 1 and own.size:
-                parts.append((outer @ own.reshape(*outer.shape[:2], -1)).reshape(own.shape))
+            part = matrix[:, rows]
+            if outer.shape[1] > 1 and part.size:
+                parts.append((outer @ part.reshape(*outer.shape[:2], -1)).reshape(part.shape))
             else:
-                parts.append(outer[:, :1, :1] * own)
+                parts.append(outer[:, :1, :1] * part)
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
     def solve(self, vectors: Array) -> tuple[Array, Array]:
         solved = self.covariance @ vectors[..., None]
-        return solved[..., 0], vectors - (self.own @ solved)[..., 0]
+        return solved[..., 0], vectors - (self.information @ solved)[..., 0]
 
     def reverse(self, weight: Array) -> tuple[dict[int, Array], Array]:
         """Each term's slopes, and the derivatives by the whole matrix."""
-        slopes = self._traces(self.own, self.half)
+        slopes = self._traces(self.information, self.half)
         if not weight.size:
             return slopes, self.covariance
         gain = self._scaled(self.roots, self.solved)
-        taken = self._traces((self.coupling - self.own @ gain) @ weight, self.solved)
+        taken = self._traces((self.coupling - self.information @ gain) @ weight, self.solved)
         mixed = -gain @ weight
         top = np.concatenate([self.covariance - mixed @ turned(gain), mixed], axis=2)
         whole = np.concatenate([top, np.concatenate([turned(mixed), weight], axis=2)], axis=1)
-        return {at: slopes[at] - taken[at] for at in slopes}, whole
+        return {term: slopes[term] - taken[term] for term in slopes}, whole
 
     def _traces(self, left: Array, right: Array) -> dict[int, Array]:
         """For each term, the sum of its groups' diagonal blocks of ``left @ right.T``."""
-        found = {}
-        for at, root, rows in zip(self.terms, self.roots, self.places, strict=True):
+        traces = {}
+        for term, root, rows in zip(self.terms, self.roots, self.places, strict=True):
             shape = *root.shape[:2], -1
-            found[at] = left[:, rows].reshape(shape) @ turned(right[:, rows].reshape(shape))
-        return found
+            traces[term] = left[:, rows].reshape(shape) @ turned(right[:, rows].reshape(shape))
+        return traces

@@ -107,8 +107,8 @@ class GaussianMixed(MixedObjective):
         size, count = parameters.shape
         every = np.broadcast_to(np.eye(count), (size, count, count))
         whole = Whole(self, every[:, : self.width, : self.width], counts)
-        found, information = differenced(whole, parameters, every, np.arange(size), None)
-        return Evaluation(found.loglik, found.score, information)
+        slope, information = differenced(whole, parameters, every, np.arange(size), None)
+        return Evaluation(slope.loglik, slope.score, information)
 
     def optimise(
         self, frames: Frames, start: Array, counts: Array | None, guess: Array | None
@@ -118,8 +118,8 @@ class GaussianMixed(MixedObjective):
         The information on the coefficients is X'V⁻¹X. That on the rest is only approximate.
         """
         width, every = self.width, np.arange(len(start))
-        own = frames.free.shape[1] - self.n_extra
-        profile = Profile(self, axes_of(frames)[:, :width, :own], counts)
+        n_coefficients = frames.free.shape[1] - self.n_extra
+        profile = Profile(self, axes_of(frames)[:, :width, :n_coefficients], counts)
         initial = np.full(len(start), np.inf)
         if guess is None and start[:, : width + 1].any():  # a fit's own estimates
             initial = profile.solve(
@@ -131,17 +131,19 @@ class GaussianMixed(MixedObjective):
             guess = rough_information(self.structure, points[0])
         optimum = profile.ascend(points, every, guess)
 
-        found = profile.solve(optimum.parameters, every, scored=False)
-        variance, residuals = found.residual_variance, self.data.columns[-1]
-        parameters = np.column_stack([found.coefficients, np.log(variance), optimum.parameters])
+        solved = profile.solve(optimum.parameters, every, scored=False)
+        variance, residuals = solved.residual_variance, self.data.columns[-1]
+        parameters = np.column_stack([solved.coefficients, np.log(variance), optimum.parameters])
         information = np.zeros((len(start), width + self.n_extra, width + self.n_extra))
-        information[:, :width, :width] = found.products[:, :width, :width] / variance[:, None, None]
+        information[:, :width, :width] = (
+            solved.products[:, :width, :width] / variance[:, None, None]
+        )
         information[:, width, width] = profile.rows / 2
         information[:, width + 1 :, width + 1 :] = optimum.information
         resolved = (variance * profile.rows > LOST * (residuals @ residuals)) & residuals.any()
         information[~resolved] = 0
         whole = Optimum(
-            parameters, found.loglik, frames.restricted(information), optimum.converged & resolved
+            parameters, solved.loglik, frames.restricted(information), optimum.converged & resolved
         )
         return self.peaks(frames, whole, initial)
 
@@ -197,17 +199,17 @@ class Profile:
         self.cells = structure.n_products + (structure.n_effects + model.width) * (model.width + 1)
         self.batch = max(BATCH_CELLS // self.cells, 1)
         columns, weights = model.data.columns, model.relative_weights
-        each = np.ones((1, len(weights))) if counts is None else counts
-        self.rows = np.broadcast_to(each.sum(1), len(free))
-        self.constant = np.broadcast_to(each @ np.log(weights) / 2, len(free))
+        occurrences = np.ones((1, len(weights))) if counts is None else counts
+        self.rows = np.broadcast_to(occurrences.sum(1), len(free))
+        self.constant = np.broadcast_to(occurrences @ np.log(weights) / 2, len(free))
         if counts is not None:
             self.dense = np.array([columns * (weights * row) @ columns.T for row in counts])
             free = informed(free, self.dense[:, :-1, :-1])
         self.free, self.padding = free, padding_of(free)
         if model.restriction is not None:
             self.rows = self.rows - free.any(1).sum(1)
-            own = np.linalg.slogdet(self._within(columns[:-1] @ columns[:-1].T, slice(None)))[1]
-            self.constant = self.constant + (own - model.restriction) / 2
+            log_det = np.linalg.slogdet(self._within(columns[:-1] @ columns[:-1].T, slice(None)))[1]
+            self.constant = self.constant + (log_det - model.restriction) / 2
 
     def ascend(self, start: Array, models: Array, guess: Array | None = None) -> Optimum:
         size, count = start.shape
@@ -221,8 +223,8 @@ class Profile:
         return np.any(np.abs(points[:, self.model.structure.diagonal]) < CLEAR, axis=1)
 
     def slope(self, points: Array, models: Array, memory: Array | None, precise: bool) -> Slope:
-        found = self.solve(points, models)
-        return Slope(found.loglik, found.variance_score, points[:, :0])
+        solved = self.solve(points, models)
+        return Slope(solved.loglik, solved.variance_score, points[:, :0])
 
     def _within(self, products: Array, models: Array | slice) -> Array:
         free = self.free[models]
@@ -266,14 +268,14 @@ class Whole(Profile):
 
     def slope(self, points: Array, models: Array, memory: Array | None, precise: bool) -> Slope:
         width = self.model.width
-        found = self.solve(points[:, width + 1 :], models, points[:, : width + 1])
+        solved = self.solve(points[:, width + 1 :], models, points[:, : width + 1])
         contrast = np.column_stack(
-            [self.model.data.origin - found.coefficients, np.ones(len(points))]
+            [self.model.data.origin - solved.coefficients, np.ones(len(points))]
         )
-        pulls = (found.products @ contrast[..., None])[..., 0] / found.residual_variance[:, None]
+        pulls = (solved.products @ contrast[..., None])[..., 0] / solved.residual_variance[:, None]
         by_variance = ((pulls * contrast).sum(1) - self.rows[models]) / 2
-        score = np.column_stack([pulls[:, :-1], by_variance, found.variance_score])
-        return Slope(found.loglik, score, points[:, :0])
+        score = np.column_stack([pulls[:, :-1], by_variance, solved.variance_score])
+        return Slope(solved.loglik, score, points[:, :0])
 
 
 def informed(free: Array, products: Array) -> Array:

@@ -84,10 +84,10 @@ class LaplaceMixed(DensityModel, MixedObjective):
     def evaluate(self, parameters: Array, counts: Array | None = None) -> Evaluation:
         size, count = parameters.shape
         every = np.broadcast_to(np.eye(count), (size, count, count))
-        found, information = differenced(
+        slope, information = differenced(
             Approximation(self, counts), parameters, every, np.arange(size), None
         )
-        return Evaluation(found.loglik, found.score, information)
+        return Evaluation(slope.loglik, slope.score, information)
 
     def optimise(
         self, frames: Frames, start: Array, counts: Array | None, guess: Array | None
@@ -95,9 +95,12 @@ class LaplaceMixed(DensityModel, MixedObjective):
         most = max(MEMORY_CELLS // len(self.y), 1)
         parts = [
             self._optimise(
-                frames.take(at), start[at], None if counts is None else counts[at], guess
+                frames.take(models),
+                start[models],
+                None if counts is None else counts[models],
+                guess,
             )
-            for at in (slice(first, first + most) for first in range(0, len(start), most))
+            for models in (slice(first, first + most) for first in range(0, len(start), most))
         ]
         return Peaks(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -157,13 +160,14 @@ class Approximation:
         adjoint, scaled_adjoint = modes.elimination.solve(pulls)
         moved = applied(structure.design, adjoint + modes.step)
         scores = [
-            self._score(modes, at, leverage, moved, counts) for at in range(len(search.arguments))
+            self._score(modes, argument, leverage, moved, counts)
+            for argument in range(len(search.arguments))
         ]
         by_root = self._by_root(modes, scaled_adjoint, slopes, counts)
         scores.append(structure.score(self.model.variances(points), by_root) * self.model.unit)
         loglik = self._joint(modes, pulls, counts) - determinant.log_det / 2
         return Slope(
-            np.where(modes.found, loglik, -np.inf), np.concatenate(scores, axis=1), modes.memory
+            np.where(modes.converged, loglik, -np.inf), np.concatenate(scores, axis=1), modes.memory
         )
 
     def _determinant(self, modes: Modes, counts: Array | None) -> tuple[Elimination, Array | float]:
@@ -184,16 +188,20 @@ class Approximation:
         return ((by_row + self.model.constant) * counts).sum(1) + by_effect.sum(1)
 
     def _score(
-        self, modes: Modes, at: int, leverage: Array, moved: Array, counts: Array | None
+        self, modes: Modes, argument: int, leverage: Array, moved: Array, counts: Array | None
     ) -> Array:
         """Of the parameters behind one argument of the density."""
         jet, equations = modes.jet, self.model.equations
-        by_row = jet[0, at] * moved
-        by_row += jet[at,]
-        by_row += leverage * jet[0, 0, at]
+        by_row = jet[0, argument] * moved
+        by_row += jet[argument,]
+        by_row += leverage * jet[0, 0, argument]
         if counts is not None:
             by_row *= counts
-        return by_row @ equations[at].design if at < len(equations) else by_row.sum(1)[:, None]
+        return (
+            by_row @ equations[argument].design
+            if argument < len(equations)
+            else by_row.sum(1)[:, None]
+        )
 
     def _by_root(
         self, modes: Modes, scaled_adjoint: Array, slopes: list[Array], counts: Array | None
@@ -201,8 +209,8 @@ class Approximation:
         """Derivatives by each term's root; ``slopes`` are half the log determinant's."""
         structure, scaled = self.structure, modes.scaled + modes.scaled_step
         counted = scaled if counts is None else scaled * structure.by_effect(counts)
-        other, found = scaled + 2 * scaled_adjoint, []
-        for at, slope in enumerate(slopes):
-            both = structure.of_term(counted, at) @ structure.of_term(other, at).swapaxes(1, 2)
-            found.append((both + both.swapaxes(1, 2)) @ modes.elimination.roots[at] / 2 - slope)
-        return found
+        other, by_term = scaled + 2 * scaled_adjoint, []
+        for term, slope in enumerate(slopes):
+            both = structure.of_term(counted, term) @ structure.of_term(other, term).swapaxes(1, 2)
+            by_term.append((both + both.swapaxes(1, 2)) @ modes.elimination.roots[term] / 2 - slope)
+        return by_term

@@ -31,7 +31,7 @@ class Modes(NamedTuple):
     scaled_step: Array
     jet: Jet  # of the third order, times the weights
     elimination: Elimination
-    found: Array
+    converged: Array
     memory: Array  # each row's information and then its working score
 
 
@@ -84,8 +84,8 @@ class ModeSearch:
         if jet.order < 3:
             jet = self._at(effects, True)[1]
         memory = np.concatenate([information, jet[0,] + information * eta], axis=1)
-        found = concave & (length <= tolerance)
-        return Modes(effects, scaled, step, scaled_step, jet, elimination, found, memory)
+        converged = concave & (length <= tolerance)
+        return Modes(effects, scaled, step, scaled_step, jet, elimination, converged, memory)
 
     def _first(self, memory: Array | None) -> Sequence[Array]:
         """The modes of the quadratic approximation that was made at another point."""

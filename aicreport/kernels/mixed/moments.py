@@ -17,17 +17,19 @@ def by_moments(structure: RandomStructure, residuals: Array, weights: Array) -> 
     if spare < rows / 4 or not residuals.any():
         return structure.independent(1.0)
     left, between = residuals.copy(), [np.zeros(term.width) for term in terms]
-    for at in sorted(range(len(terms)), key=lambda at: terms[at].n_groups):
-        codes = terms[at].codes
-        for effect, values in enumerate(terms[at].columns.T):
-            sums, sizes = (np.bincount(codes, weights * values * each) for each in (left, values))
+    for index in sorted(range(len(terms)), key=lambda index: terms[index].n_groups):
+        codes = terms[index].codes
+        for effect, values in enumerate(terms[index].columns.T):
+            sums, sizes = (
+                np.bincount(codes, weights * values * factor) for factor in (left, values)
+            )
             means = sums / np.where(sizes > 0, sizes, 1)
-            between[at][effect] = means @ sums
+            between[index][effect] = means @ sums
             left -= values * means[codes]
     noise = max(weights @ left**2, LEAST_NOISE * (weights @ residuals**2)) / spare
     ratios = [
-        np.maximum(own / noise - term.n_groups, 0) / rows
-        for term, own in zip(terms, between, strict=True)
+        np.maximum(squares / noise - term.n_groups, 0) / rows
+        for term, squares in zip(terms, between, strict=True)
     ]
     return np.concatenate(
         [term.parameters(np.diag(ratio**0.5)) for term, ratio in zip(terms, ratios, strict=True)]

@@ -77,8 +77,8 @@ class MixedObjective(SelfOptimising):
         information, size = optimum.information, len(initial)
         self.variances(np.einsum("bii->bi", information))[:] += LEAST_INFORMATION
         root = inverse_roots(information)[0]
-        found = optimum.parameters, optimum.loglik, information, root, optimum.converged
-        return Peaks(*found, initial, np.zeros(size, bool))
+        fields = optimum.parameters, optimum.loglik, information, root, optimum.converged
+        return Peaks(*fields, initial, np.zeros(size, bool))
 
 
 def axes_of(frames: Frames) -> Array:

@@ -67,16 +67,16 @@ def longest_chain(terms: Sequence[RandomTerm], within: Array | None = None) -> l
     ``within`` is each row's block of correlated errors, which no group of the chain may split.
     """
     chains: list[list[int]] = []
-    for at in sorted(range(len(terms)), key=lambda at: terms[at].n_groups):
-        if within is not None and not is_nested(within, terms[at].codes):
+    for index in sorted(range(len(terms)), key=lambda index: terms[index].n_groups):
+        if within is not None and not is_nested(within, terms[index].codes):
             continue
-        outer = [chain for chain in chains if is_nested(terms[at].codes, terms[chain[0]].codes)]
-        chains.append([at, *max(outer, key=lambda c: _effects(terms, c), default=[])])
+        outer = [chain for chain in chains if is_nested(terms[index].codes, terms[chain[0]].codes)]
+        chains.append([index, *max(outer, key=lambda c: _effects(terms, c), default=[])])
     return max(chains, key=lambda chain: _effects(terms, chain), default=[])
 
 
 def _effects(terms: Sequence[RandomTerm], chosen: Sequence[int]) -> int:
-    return sum(terms[at].n_effects for at in chosen)
+    return sum(terms[index].n_effects for index in chosen)
 
 
 class RandomStructure:
@@ -87,14 +87,14 @@ class RandomStructure:
     def __init__(self, terms: Sequence[RandomTerm], within: Array | None = None) -> None:
         self.terms, self.n_rows = terms, len(terms[0].codes)
         chain = longest_chain(terms, within)
-        self.crossed = [at for at in range(len(terms)) if at not in chain]
+        self.crossed = [index for index in range(len(terms)) if index not in chain]
         self.order = chain + self.crossed
         self.codes = [term.codes for term in terms]
         self.levels: list[Level] = []
-        for at in reversed(chain):
-            self.levels.insert(0, self._level(at))
+        for index in reversed(chain):
+            self.levels.insert(0, self._level(index))
         self.n_crossed, self.n_effects = _effects(terms, self.crossed), _effects(terms, self.order)
-        places = slices_of([terms[at].n_effects for at in self.order])
+        places = slices_of([terms[index].n_effects for index in self.order])
         self.effects = dict(zip(self.order, places, strict=True))
         self.parameters = slices_of([term.size for term in terms])
         self.size = self.parameters[-1].stop
@@ -105,18 +105,18 @@ class RandomStructure:
         sizes = [a * b * c for a, b, c in self.shapes] + [self.n_crossed**2]
         self._places, self.n_products = slices_of(sizes), sum(sizes)
 
-    def _level(self, at: int) -> Level:
-        term = self.terms[at]
+    def _level(self, index: int) -> Level:
+        term = self.terms[index]
         rows = np.empty(term.n_groups, np.intp)
         rows[term.codes] = np.arange(self.n_rows)
         if not self.levels:
-            return Level(at, term.width, 0, rows, np.zeros_like(rows), np.zeros(1, np.intp))
+            return Level(index, term.width, 0, rows, np.zeros_like(rows), np.zeros(1, np.intp))
         outer = self.levels[0]
         order = np.argsort(self.codes[outer.term][rows], kind="stable")
-        self.codes[at] = np.argsort(order)[term.codes]
+        self.codes[index] = np.argsort(order)[term.codes]
         parents = self.codes[outer.term][rows[order]]
         starts = np.searchsorted(parents, np.arange(len(outer.rows)))
-        return Level(at, term.width, outer.width + outer.above, rows[order], parents, starts)
+        return Level(index, term.width, outer.width + outer.above, rows[order], parents, starts)
 
     @property
     def clusters(self) -> Array | None:
@@ -126,16 +126,21 @@ class RandomStructure:
     # Covariances
 
     def split(self, parameters: Array) -> Iterator[tuple[RandomTerm, Array]]:
-        return ((t, parameters[..., at]) for t, at in zip(self.terms, self.parameters, strict=True))
+        return (
+            (t, parameters[..., places])
+            for t, places in zip(self.terms, self.parameters, strict=True)
+        )
 
     def roots(self, parameters: Array) -> list[Array]:
-        return [term.root(own) for term, own in self.split(parameters)]
+        return [term.root(values) for term, values in self.split(parameters)]
 
     def score(self, parameters: Array, slopes: Sequence[Array]) -> Array:
         if self.report:
             self.report(len(parameters))
         parts = zip(self.split(parameters), slopes, strict=True)
-        return np.concatenate([term.score(own, slope) for (term, own), slope in parts], axis=1)
+        return np.concatenate(
+            [term.score(values, slope) for (term, values), slope in parts], axis=1
+        )
 
     def independent(self, sd: float) -> Array:
         """The parameters at which every effect has this SD, and none is correlated."""
@@ -163,20 +168,22 @@ class RandomStructure:
         ]
 
     def singular(self, parameters: Array) -> Array:
-        return np.any([term.singular(own) for term, own in self.split(parameters)], axis=0)
+        return np.any([term.singular(values) for term, values in self.split(parameters)], axis=0)
 
-    def of_term(self, effects: Array, at: int) -> Array:
+    def of_term(self, effects: Array, term: int) -> Array:
         """One term's part of vectors of effects: models by effects by renumbered groups."""
-        return effects[:, self.effects[at]].reshape(len(effects), self.terms[at].width, -1)
+        return effects[:, self.effects[term]].reshape(len(effects), self.terms[term].width, -1)
 
     def by_group(self, effects: Array) -> list[Array]:
         """One vector of effects as each term's own: its groups by the effects of its values."""
-        found = []
-        for at, term in enumerate(self.terms):
-            own = np.empty((term.n_groups, term.width))
-            own[term.codes] = (term.basis @ self.of_term(effects[None], at)[0]).T[self.codes[at]]
-            found.append(own)
-        return found
+        by_term = []
+        for index, term in enumerate(self.terms):
+            grouped = np.empty((term.n_groups, term.width))
+            grouped[term.codes] = (term.basis @ self.of_term(effects[None], index)[0]).T[
+                self.codes[index]
+            ]
+            by_term.append(grouped)
+        return by_term
 
     def covariances_by_group(self, covariance: BlockMatrix) -> list[Array]:
         """For each term of one model: groups by effects by effects, in the effects' own units."""
@@ -185,10 +192,10 @@ class RandomStructure:
             for level, block in zip(self.levels, covariance.chain, strict=True)
         }
         crossed = np.arange(self.n_effects) - (self.n_effects - self.n_crossed)
-        for at in self.crossed:
-            places = self.of_term(crossed[None], at)[0].T
-            blocks[at] = covariance.crossed[0][places[:, :, None], places[:, None]]
-        return [term.basis @ blocks[at] @ term.basis.T for at, term in enumerate(self.terms)]
+        for index in self.crossed:
+            places = self.of_term(crossed[None], index)[0].T
+            blocks[index] = covariance.crossed[0][places[:, :, None], places[:, None]]
+        return [term.basis @ blocks[index] @ term.basis.T for index, term in enumerate(self.terms)]
 
     @contextmanager
     def watched(self, report: Callable[[int], object]) -> Iterator[None]:
@@ -205,11 +212,13 @@ class RandomStructure:
     def _by_row(self) -> tuple[Array, Array]:
         """The place and the multiplier of each effect that a row has."""
         places = [
-            self.effects[at].start + self.codes[at] + self.terms[at].n_groups * effect
-            for at in self.order
-            for effect in range(self.terms[at].width)
+            self.effects[index].start + self.codes[index] + self.terms[index].n_groups * effect
+            for index in self.order
+            for effect in range(self.terms[index].width)
         ]
-        return np.array(places), np.concatenate([self.terms[at].columns.T for at in self.order])
+        return np.array(places), np.concatenate(
+            [self.terms[index].columns.T for index in self.order]
+        )
 
     @cached_property
     def summing(self) -> Any:
@@ -227,17 +236,19 @@ class RandomStructure:
         first = sum(level.width for level in self.levels)
         crossed = effects[first:] - (self.n_effects - self.n_crossed)
         places, products, done = [], [], 0
-        for level, (width, met, groups), at in zip(
+        for level, (width, met, groups), span in zip(
             self.levels, self.shapes, self._places, strict=False
         ):
             nested = np.arange(width + level.above)[:, None].repeat(self.n_rows, 1)
             others = np.concatenate([nested, crossed + len(nested)])
             for effect in range(width):
-                places.append(at.start + (effect * met + others) * groups + self.codes[level.term])
+                places.append(
+                    span.start + (effect * met + others) * groups + self.codes[level.term]
+                )
                 products.append(values[done + effect] * values[done:])
             done += width
-        for own, value in zip(crossed, values[first:], strict=True):
-            places.append(self._places[-1].start + own * self.n_crossed + crossed)
+        for place, value in zip(crossed, values[first:], strict=True):
+            places.append(self._places[-1].start + place * self.n_crossed + crossed)
             products.append(value * values[first:])
         return _sparse(np.concatenate(places), np.concatenate(products), self.n_products)
 
@@ -249,16 +260,16 @@ class RandomStructure:
         """Z'WZ, for each row of weights."""
         flat, size = applied(self._pairing, weights), len(weights)
         pairs = zip(self._places, self.shapes, strict=False)
-        chain = [flat[:, at].reshape(size, *shape) for at, shape in pairs]
+        chain = [flat[:, span].reshape(size, *shape) for span, shape in pairs]
         return BlockMatrix(chain, flat[:, self._places[-1]].reshape(size, *[self.n_crossed] * 2))
 
     def row_variances(self, covariance: BlockMatrix) -> Array:
         """The diagonal of Z C Z'."""
         size = len(covariance.crossed)
         flat = np.empty((size, self.n_products))
-        for level, block, at in zip(self.levels, covariance.chain, self._places, strict=False):
+        for level, block, span in zip(self.levels, covariance.chain, self._places, strict=False):
             twice = 2.0 - (np.arange(block.shape[2]) < level.width)  # the mirror image is not held
-            flat[:, at] = (block * twice[:, None]).reshape(size, -1)
+            flat[:, span] = (block * twice[:, None]).reshape(size, -1)
         flat[:, self._places[-1]] = covariance.crossed.reshape(size, -1)
         return applied(self._unpairing, flat)
 
@@ -267,8 +278,8 @@ def _sparse(places: Array, values: Array, height: int) -> Any:
     """A matrix with a column for each column of ``places``, which says where its values go."""
     from scipy.sparse import csc_array
 
-    each, width = places.shape
-    starts = np.arange(0, each * width + 1, each)
+    per_row, width = places.shape
+    starts = np.arange(0, per_row * width + 1, per_row)
     return csc_array((values.T.ravel(), places.T.ravel(), starts), shape=(height, width))
 
 

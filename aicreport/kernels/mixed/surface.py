@@ -51,9 +51,12 @@ def _in_batches(
     """``sources`` is each point's row of the memory. As many rows of memory are given back."""
     parts, kept = [], sources.max() + 1
     for first in range(0, len(points), surface.batch):
-        at = slice(first, first + surface.batch)
+        batch = slice(first, first + surface.batch)
         part = surface.slope(
-            points[at], models[at], None if memory is None else memory[sources[at]], precise
+            points[batch],
+            models[batch],
+            None if memory is None else memory[sources[batch]],
+            precise,
         )
         parts.append(part if first < kept else part._replace(memory=part.memory[:0].copy()))
     return parts[0] if len(parts) == 1 else Slope(*map(np.concatenate, zip(*parts, strict=True)))
@@ -75,8 +78,8 @@ def differenced(
     size, owners, columns = len(points), *np.nonzero(free.any(1))
     every = np.concatenate([np.arange(size), owners])
     moved = np.concatenate([points, points[owners] + nudge * free[owners, :, columns]])
-    found = _in_batches(surface, moved, models[every], memory, every, True)
+    slopes = _in_batches(surface, moved, models[every], memory, every, True)
     changes = np.zeros(free.shape).swapaxes(1, 2)
-    changes[owners, columns] = (found.score[owners] - found.score[size:]) / (2 * nudge)
+    changes[owners, columns] = (slopes.score[owners] - slopes.score[size:]) / (2 * nudge)
     half = changes @ free
-    return Slope(*(part[:size] for part in found)), half + half.swapaxes(1, 2)
+    return Slope(*(part[:size] for part in slopes)), half + half.swapaxes(1, 2)
