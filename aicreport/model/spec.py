@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -184,7 +185,7 @@ class Spec:
     @property
     def bounds(self) -> tuple[float, float]:
         """Of the mean response."""
-        return self.family.support.bounds
+        return (0.0, math.inf) if self.link is Link.LOG_TIME else self.family.support.bounds
 
     @property
     def coefficient_scale(self) -> tuple[object, ...] | None:

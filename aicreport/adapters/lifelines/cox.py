@@ -139,10 +139,27 @@ class WithData(Regression):
     def _require_same_data(self, result: Any) -> None:
         if not np.array_equal(np.sort(self.response.values), _kept_response(result).values):
             raise other_data()
-        ours = self.objective.evaluate(self.start[None]).loglik[0]
-        weighted = Extra.FREQUENCIES in self.response.extras
-        if not weighted and not np.isclose(ours, result.log_likelihood_, SAME_LOGLIK, NOTABLE_GAIN):
+        if Extra.FREQUENCIES in self.response.extras:
+            loglik = self._weighted_loglik()
+        else:
+            loglik = self.objective.evaluate(self.start[None]).loglik[0]
+        if not np.isclose(loglik, result.log_likelihood_, SAME_LOGLIK, NOTABLE_GAIN):
             raise other_data()
+
+    def _weighted_loglik(self) -> float:
+        """At its estimates, with ties broken as lifelines does: among rows, whatever they weigh."""
+        response, predictor = self.response, self.design.matrix @ self.start
+        times, weights, extras = response.values, response.counts, response.extras
+        events, entry = extras[Extra.CENSORING] > 0, extras.get(Extra.ENTRY, -np.inf + times)
+        strata = extras.get(Extra.STRATA, np.zeros(len(times)))
+        predictor -= predictor.mean()
+        risks, loglik = weights * np.exp(predictor), weights[events] @ predictor[events]
+        for stratum, time in np.unique(np.column_stack([strata, times])[events], axis=0):
+            at_risk = (strata == stratum) & (entry < time) & (time <= times)
+            tied = at_risk & events & (times == time)
+            removed = np.arange(tied.sum()) / tied.sum() * risks[tied].sum()
+            loglik -= weights[tied].mean() * np.log(risks[at_risk].sum() - removed).sum()
+        return float(loglik)
 
     def read(self) -> Fit:
         return self.fit(self.start)

@@ -6,22 +6,28 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ... import families
-from ...model.estimates import NO_ESTIMATES, Estimates
+from ...model.estimates import Estimates
 from ...model.fit import Fit
 from ...model.protocols import Structure
 from ...model.response import Extra, Response
 from ...model.spec import Form, Likelihood, Link, Measure, Spec
 from ...model.terms import Column, Part, Role
+from ...tables import as_pandas
 from ..facts import counted, shortfall_notes
-from .maximum import Maximum, maximum
+from .maximum import Maximum, maximum, n_identified
+from .prediction import ERROR_MEDIANS, SurvivalPredictor
 from .reading import (
     CENSORINGS,
+    GAMMA_REGRESSION,
     SOFTWARE,
     censoring_of,
     columns_without_values,
+    fitter_of,
     in_order,
+    in_strata,
     label_of,
     main_parameter,
     parameters_of,
@@ -53,18 +59,23 @@ SPELT = {
 
 def read(result: Any, data: Any = None) -> Fit:
     name = type(result).__name__.removesuffix("Fitter")
-    family, response = name.removesuffix("AFT").removesuffix("Regression"), _response(result)
-    link = Link.LOG_TIME if name.removesuffix("AFT") in LOG_TIME else Link.OTHER
+    family = name.removesuffix("AFT").removesuffix("Regression")
+    frame = as_pandas(data).copy() if data is not None and hasattr(result, "regressors") else None
+    response, fitter = _response(result, frame), fitter_of(result)
+    accelerated = name in LOG_TIME or type(result).__name__ in ERROR_MEDIANS
+    link = Link.LOG_TIME if accelerated else Link.OTHER
     link = Link.LOG_HAZARD if name == "CoxPH" else link
     kind = f"{SPELT.get(family, family)}{' AFT' if name.endswith('AFT') else ''} survival"
-    found = maximum(result, data, response, _holds_exponential(result, family))
-    estimates, knots = _estimates(result, found), getattr(result, "knots", None)
-    breaks = getattr(result, "breakpoints", None) if knots is None else knots
-    others = {family, *LOG_TIME.get(family, ()), *(() if breaks is None else breaks)}
+    peak = maximum(result, frame, response, _holds_exponential(result, family))
+    (estimates, order), knots = _estimates(result, peak), getattr(fitter, "knots", None)
+    breaks = getattr(fitter, "breakpoints", ()) if knots is None else knots
+    # Each stratum has its own baseline parameters, so fewer strata are a special case.
+    strata = [(Extra.STRATA, stratum) for stratum in strata_names(result)]
+    others = {family, *LOG_TIME.get(family, ()), *breaks, *strata}
     return counted(
-        {"distribution parameters and any coefficients": len(found.parameters)},
-        loglik=found.loglik,
-        notes=shortfall_notes(found.loglik - result.log_likelihood_),
+        {"distribution parameters and any coefficients": n_identified(result)},
+        loglik=peak.loglik,
+        notes=peak.notes + shortfall_notes(peak.loglik - result.log_likelihood_),
         nobs=response.counts.sum(),
         kind=kind,
         label=label_of(list(estimates.columns)) if estimates.columns else kind,
@@ -77,7 +88,8 @@ def read(result: Any, data: Any = None) -> Fit:
         software=SOFTWARE,
         estimates=estimates,
         settings=settings_of(result, response),
-        structure=Structure(tuple(strata_names(result)), frozenset(others)),
+        structure=Structure(None, frozenset(others)),
+        predictor=SurvivalPredictor(fitter, estimates, order),
     )  # fmt: skip
 
 
@@ -88,7 +100,7 @@ def _holds_exponential(result: Any, family: str) -> bool:
     return whole and (family in SPLINES or "Exponential" in (family, *LOG_TIME.get(family, ())))
 
 
-def _response(result: Any) -> Response:
+def _response(result: Any, frame: pd.DataFrame | None) -> Response:
     censoring = censoring_of(result)
     between = censoring == "interval"
     times = result.lower_bound if between else result.durations
@@ -98,7 +110,11 @@ def _response(result: Any) -> Response:
         Extra.ENTRY: getattr(result, "entry", None),
     }
     events = np.asarray(result.event_observed, dtype=float) * CENSORINGS[censoring]
-    response = response_from(times, events, given, None, rows=getattr(times, "index", None))
+    rows = times.index if isinstance(times, pd.Series) else None
+    if names := strata_names(result):  # whose values have replaced the labels of the rows
+        known = frame is not None and len(frame) == len(times) and set(names) <= set(frame)
+        rows = frame.index[in_strata(result, frame)[1]] if frame is not None and known else None
+    response = response_from(times, events, given, None, rows=rows, frame=frame)
     if events.all() and not between:
         extras = dict(response.extras)
         del extras[Extra.CENSORING]
@@ -106,20 +122,27 @@ def _response(result: Any) -> Response:
     return in_order(response)
 
 
-def _estimates(result: Any, found: Maximum) -> Estimates:
-    """A shape without predictors is not among the coefficients, where there is a main equation."""
+def _estimates(result: Any, peak: Maximum) -> tuple[Estimates, list[int]]:
+    """The estimates, and the position of each among lifelines' parameters.
+
+    A shape without predictors is not among the coefficients, where there is a main equation.
+    """
     if not hasattr(result, "regressors"):
-        return NO_ESTIMATES
+        return Estimates([], peak.parameters, peak.root), list(range(len(peak.parameters)))
     equations, main = result.params_.index.get_level_values(0), main_parameter(result)
+    named = type(result).__name__ == GAMMA_REGRESSION  # each coefficient by its equation
     columns: list[Column] = []
     slots: list[int] = []
     for name in dict.fromkeys(equations):
-        own = columns_without_values(result, name)
-        if main is None or (name != main and not all(column.is_intercept for column in own)):
-            own = [column.within(Part(Role.SHAPE, f"{name}: ", name)) for column in own]
+        equation = columns_without_values(result, name)
+        constant = all(column.is_intercept for column in equation)
+        if name == main and named:  # they still match other AFT models' coefficients
+            equation = [replace(c, name=f"{name}: {c.name}") for c in equation]
+        elif name != main and (main is None or named or not constant):
+            equation = [c.within(Part(Role.SHAPE, f"{name}: ", name)) for c in equation]
         elif name != main:
             continue
-        columns += own
+        columns += equation
         slots += np.flatnonzero(equations == name).tolist()
     order = slots + [at for at in range(len(equations)) if at not in slots]
-    return Estimates(columns, found.parameters[order], found.root[order])
+    return Estimates(columns, peak.parameters[order], peak.root[order], peak.unknown[order]), order
