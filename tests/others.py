@@ -33,6 +33,10 @@ def gaussian_mixture(x, size=2, **options):
     return need("sklearn.mixture").GaussianMixture(size, random_state=0, **options).fit(x), x
 
 
+def scikit(name, *data, **options):
+    return getattr(need("sklearn.linear_model"), name)(**options).fit(*data), data
+
+
 def stepmix(x, size=2, measurement="categorical", **options):
     model = need("stepmix.stepmix").StepMix(size, measurement=measurement, **QUIET | options)
     return model.fit(x), x
@@ -90,6 +94,10 @@ OTHERS = {
     "semopy": (lambda d: structural(THREE, pupils()), OTHER["latent"]["three"]),
     "factor": (lambda d: Factor(pupils(), 3, method="ml").fit(), OTHER["latent"]["factors"][2]),
     "sklearn": (lambda d: gaussian_mixture(flowers()), OTHER["mixtures"]["full"]),
+    "sklearn poisson": (
+        lambda d: scikit("PoissonRegressor", d[["x", "z"]], d["count"], alpha=0),
+        PLAIN["poisson"],
+    ),
     "stepmix": (lambda d: stepmix(load_data("classes.csv")), OTHER["mixtures"]["classes"]),
     "arch": (
         lambda d: need("arch.univariate").ARX(d.ar, lags=2).fit(disp="off"),

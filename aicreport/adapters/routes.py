@@ -41,6 +41,10 @@ ADAPTERS = {
     "scipy.FitResult": "scipy.read",
     "semopy.Model": "semopy.read",
     "sklearn.GaussianMixture": "sklearn.read",
+    "sklearn.LinearRegression": "sklearn_linear.read_linear",
+    "sklearn.LogisticRegression": "sklearn_linear.read_logistic",
+    "sklearn.PoissonRegressor": "sklearn_linear.read_poisson",
+    "sklearn.GammaRegressor": "sklearn_linear.read_gamma",
     "stepmix.StepMix": "stepmix.read",
     "arch.ARCHModel": "arch.read",
     "pygam.GAM": "pygam.read",
@@ -54,6 +58,9 @@ ADAPTERS = {
 }
 OWN_LIKELIHOOD = ADAPTERS["statsmodels.GenericLikelihoodModel"]
 
+PENALISED_REGRESSIONS = (
+    "Ridge", "RidgeCV", "ElasticNet", "LinearModelCV", "Lars", "LogisticRegressionCV",
+)  # fmt: skip
 REFUSALS = {
     "statsmodels.GLSAR": "GLSAR conditions on its first rows and does not maximise a likelihood. "
     "Fit ARIMA(y, exog=X, order=(p, 0, 0)) instead.",
@@ -63,4 +70,13 @@ REFUSALS = {
     "the same model with ETSModel.",
     "statsmodels.PenalizedMixin": "a penalised fit does not maximise its likelihood. Refit it "
     "without the penalty.",
+    **dict.fromkeys(
+        (f"sklearn.{name}" for name in PENALISED_REGRESSIONS),
+        "a penalised fit does not maximise its likelihood. Refit it with LinearRegression, or "
+        "with LogisticRegression(C=np.inf).",
+    ),
+    "sklearn.BayesianGaussianMixture": "a variational fit does not maximise its likelihood. Use "
+    "GaussianMixture.",
+    "sklearn.Pipeline": "a pipeline is not one likelihood. Pass its last step with what that "
+    "step was given: ar.as_fit(pipeline[-1], (pipeline[:-1].transform(X), y)).",
 }

@@ -29,6 +29,7 @@ ABILITIES = {
     "semopy":                          "no      no          no       no        no",
     "factor":                          "no      no          no       no        no",
     "sklearn":                         "no      no          no       no        no",
+    "sklearn poisson":                 "yes     yes         yes      yes       yes",
     "stepmix":                         "no      no          no       no        no",
     "arch":                            "no      no          yes      no        no",
     "pygam":                           "no      yes         yes      no        no",
@@ -38,7 +39,7 @@ ABILITIES = {
     "cox with data":                   "yes     yes         link     yes       yes",
     "cox strata with data":            "yes     yes         link     yes       yes",
     "changing cox with data":          "yes     yes         link     yes       yes",
-    "weibull":                         "yes     yes         no       no        no",
+    "weibull":                         "yes     yes         yes      no        no",
     "var":                             "yes     yes         yes      no        no",
     "statsmodels regression":          "yes     yes         yes      yes       yes",
     "statsmodels series":              "yes     yes         yes      no        no",
@@ -113,7 +114,9 @@ def test_each_row_of_abilities_is_that_of_an_adapter():
     assert ABILITIES.keys() - CASES.keys() == {"statsmodels regression", "statsmodels series"}
 
 
-@pytest.mark.parametrize("name", ["sklearn", "stepmix", "pygam", "cox with data"])
+@pytest.mark.parametrize(
+    "name", ["sklearn", "sklearn poisson", "stepmix", "pygam", "cox with data"]
+)
 def test_data_must_be_those_that_were_fitted(name, data):
     result, given = OTHERS[name][0](data)
     with pytest.raises(ar.AicReportError, match=r"as_fit\(model, "):
