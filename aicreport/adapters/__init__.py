@@ -62,7 +62,8 @@ def as_fit(result: Any, data: Any = None) -> Fit:
     (Fit(loglik=-28.1562, k=4, nobs=13), {'coefficients': 3, 'residual variance': 1})
     """
     fit = read(result, data)
-    require_likelihood(fit.spec.likelihood)
+    if data is None or fit.draws is None:  # this is how draws are given their response
+        require_likelihood(fit.spec.likelihood)
     return fit
 
 

@@ -27,7 +27,7 @@ class LatentNote(Wording):
     HEYWOOD = "has a variance estimated at zero (a Heywood case), which still counts in 𝐾"
 
 
-class Moments:
+class SampleMoments:
     """The count, mean and covariance of the rows, for each pattern of missing values."""
 
     def __init__(self, rows: Array | None, covariance: Array, nobs: int) -> None:
@@ -52,7 +52,7 @@ class Moments:
             )
 
     @classmethod
-    def of(cls, rows: Array) -> Moments:
+    def of(cls, rows: Array) -> SampleMoments:
         return cls(rows, _scatter(rows), len(rows))
 
     def loglik(self, sigma: Array) -> float:

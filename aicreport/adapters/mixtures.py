@@ -16,7 +16,7 @@ from ..kernels.objective import Solutions
 from ..model.spec import Form, Likelihood, Measure, Spec
 
 # EM gains a fixed share of what is left at each step, and that share can be a thousandth.
-SETTLED = 1e-6
+EM_TOLERANCE = 1e-6
 MOST_STEPS = 5000
 FLOOR = 1e-10  # of the data's variance: added to each component's, so that none is singular
 BLURRED = 1e-3  # of the data's variance: a library's own floor this high can merge components

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ FAMILIES = {
     "inv_gauss": families.INVERSE_GAUSSIAN,
 }
 SAME_LIKELIHOOD = 1e-6  # relative; pyGAM holds weights in single precision
+SAME_DEVIANCE = 1e-4  # relative; it clips probabilities near 0 and 1
 NO_COEFFICIENT = "a smooth has no single coefficient"
 
 
@@ -48,6 +49,8 @@ def read(result: Any, data: Any = None) -> Fit:
     trials = getattr(result.distribution, "levels", 1) * ones
     weights, dispersed = np.ravel(given.get("weights", ones)), distribution.has_dispersion
     counts = ones if dispersed else weights
+    if not weights.all():
+        raise UnsupportedModelError("some of its rows have no weight. Refit it without them.")
     if not dispersed and not is_whole(np.append(y, counts)):
         raise UnsupportedModelError(
             "its response or weights are not counts, so the fit is a quasi-likelihood. Model the "
@@ -59,6 +62,10 @@ def read(result: Any, data: Any = None) -> Fit:
         fixed_dispersion=_fixed_scale(result) if dispersed else None,
     )  # fmt: skip
     loglik, parameters = at_coefficients(glm, np.array(result.coef_, dtype=float))
+    if family is families.BINOMIAL:  # whose likelihood in pyGAM leaves out the weights
+        deviance = glm.deviance(glm.fitted(parameters))
+        if not np.isclose(deviance, result.statistics_["deviance"], SAME_DEVIANCE):
+            raise other_data()
     edf = float(result.statistics_["edof"])
     extras = {Extra.FREQUENCIES: counts, Extra.TRIALS: trials}
     return counted(
@@ -95,6 +102,7 @@ class _Smooths:
     x: Array
     names: list[str]
     link: links.LinkFunction
+    anonymous: bool
 
     @classmethod
     def of(cls, result: Any, given: dict[str, Any], link: links.LinkFunction) -> _Smooths:
@@ -108,7 +116,7 @@ class _Smooths:
         x = np.array(given["X"], dtype=float).reshape(len(given["X"]), -1)
         numbered = [f"x{at + 1}" for at in range(x.shape[1])] if x.shape[1] > 1 else ["x"]
         names = [str(name) for name in column_names(given["X"]) or numbered]
-        return cls(copy.deepcopy(result.terms), x, names, link)
+        return cls(copy.deepcopy(result.terms), x, names, link, column_names(given["X"]) is None)
 
     def basis(self, x: Array) -> Array:
         return self.terms.build_columns(x).toarray()
@@ -116,6 +124,7 @@ class _Smooths:
     def estimates(self, parameters: Array, covariance: Array) -> Estimates:
         names = [f"basis[{at}]" for at in range(len(covariance))]
         columns = parameter_columns(names, self.names)
+        columns = [replace(column, anonymous=self.anonymous) for column in columns]
         root = np.pad(root_of(np.asarray(covariance)), (0, len(parameters) - len(names)))
         excluded = {column.key: NO_COEFFICIENT for column in columns}
         return Estimates(columns, parameters, root, excluded=excluded)  # type: ignore[arg-type]

@@ -13,29 +13,29 @@ from ..kernels.least_squares import ALIASED, lengths_of
 from ..kernels.numerical import NEGLIGIBLE_RISE, STILL_RISING, height
 from ..model.fit import Fit, lacks
 from ..quiet import quietly
-from .covariances import Moments, heywood_notes
+from .covariances import SampleMoments, heywood_notes
 from .facts import require_fitted, shortfall_notes
 
 MOST_STEPS = 500
 HALVINGS = 30
+SAME_DISCREPANCY = 1e-8  # relative; one function is evaluated twice at one point
 
 
 def read(result: Any) -> Fit:
     _require_normal_likelihood(result)
     model = copy.deepcopy(result)
-    if hasattr(model, "mx_data"):
-        moments = Moments.of(np.array(model.mx_data, dtype=float))
-    elif model.n_samples:
-        moments = Moments(None, model.mx_cov, model.n_samples)
-    else:
-        raise lacks("sample size", "Refit it with n_samples=.")
-    start = np.array(model.param_vals, dtype=float)
+    moments, n_free = _moments(model), len(model.param_vals)
     with quietly():
-        gain, implied = _maximum(model, moments, start)
+        _require_no_penalty(model)
+        _free_predictors(model)
+        gain, implied = _maximum(model, moments, np.array(model.param_vals, dtype=float))
     errors = np.diag(model.mx_theta) / np.diag(implied)
     return moments.fit(
         implied,
-        {"free parameters": len(start), "covariances of the predictors": _n_plugged_in(model)},
+        {
+            "free parameters": n_free,
+            "covariances of the predictors": len(model.param_vals) - n_free,
+        },
         model.vars["observed"],
         kind="structural equation",
         label="; ".join(filter(None, map(str.strip, model.description.splitlines()))),
@@ -44,7 +44,42 @@ def read(result: Any) -> Fit:
     )
 
 
-def _maximum(model: Any, moments: Moments, point: Array) -> tuple[float, Array]:
+def _moments(model: Any) -> SampleMoments:
+    """A model that is fitted again, to a matrix alone, still holds its earlier rows."""
+    if not model.n_samples:
+        raise lacks("sample size", "Refit it with n_samples=.")
+    size, rows = model.n_samples, getattr(model, "mx_data", ())
+    if len(rows) == size:
+        moments = SampleMoments.of(np.array(rows, dtype=float))
+        ratios = np.diag(model.mx_cov) / np.diag(moments.covariance)  # NaN where there are gaps
+        if not np.any(np.abs(ratios - 1) > 2 / size):  # which allows for dividing by n - 1
+            return moments
+    return SampleMoments(None, model.mx_cov, size)
+
+
+def _free_predictors(model: Any) -> None:
+    """semopy fixes the observed predictors' covariances at the sample's, and does not count them.
+
+    Those are not the maximum where values are missing, and are stale after a fit to other data.
+    """
+    estimates = iter(model.param_vals)
+    for name, parameter in model.parameters.items():
+        if parameter.active:
+            parameter.start = next(estimates)
+        elif name in model.params_to_start:
+            parameter.active = True
+    model.prepare_params()
+
+
+def _require_no_penalty(model: Any) -> None:
+    """A penalty is not recorded, but it is part of the value that the optimiser reported."""
+    reported = model.last_result
+    discrepancy = model.get_objective(reported.name_obj)[0](reported.x)
+    if reported.fun - discrepancy > SAME_DISCREPANCY * (1 + abs(discrepancy)):
+        raise lacks("maximised likelihood, as it is penalised", "Refit it without regularization=.")
+
+
+def _maximum(model: Any, moments: SampleMoments, point: Array) -> tuple[float, Array]:
     """By Fisher scoring. Return the rise in log-likelihood, and the covariance that it reaches."""
     low, high = np.array(model.get_bounds(), dtype=float).reshape(-1, 2).T
     low, high = np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
@@ -71,7 +106,7 @@ def _maximum(model: Any, moments: Moments, point: Array) -> tuple[float, Array]:
     return level - first, model.calc_sigma()[0]
 
 
-def _step(model: Any, moments: Moments, at_low: Array, at_high: Array) -> Array:
+def _step(model: Any, moments: SampleMoments, at_low: Array, at_high: Array) -> Array:
     sigma, parts = model.calc_sigma()
     slopes = np.reshape(model.calc_sigma_grad(*parts), (-1, *sigma.shape))
     score = np.einsum("pij,ij->p", slopes, moments.evaluate(sigma)[1])
@@ -94,16 +129,3 @@ def _require_normal_likelihood(model: Any) -> None:
         raise lacks("likelihood", "Fit continuous variables with obj='MLW' or obj='FIML'.")
     if model.constraints:
         raise lacks("count of its free parameters", "Equate parameters by giving them one name.")
-
-
-def _n_plugged_in(model: Any) -> int:
-    """semopy sets the observed predictors' covariances to the sample's, and does not count them."""
-    observed, inner = model.vars["observed"], model.vars["inner"]
-    count = 0
-    for parameter in model.parameters.values():
-        place = parameter.locations[0]
-        if not parameter.active and place.matrix is model.mx_psi:
-            pair = [inner[at] for at in place.indices]
-            if set(pair) <= set(observed):
-                count += parameter.start == model.mx_cov[tuple(map(observed.index, pair))]
-    return int(count)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
-from ..errors import UnsupportedModelError
+from ..errors import FailedFitError, UnsupportedModelError
 from ..kernels import Array
 from ..model.fit import Fit
-from ..model.response import Extra, codes_of
+from ..model.response import Extra, codes_of, is_whole
 from ..model.spec import Measure
 from ..quiet import quietly
 from .facts import (
@@ -25,10 +27,9 @@ from .facts import (
     shortfall_notes,
 )
 from .mixtures import (
-    BLURRED,
+    EM_TOLERANCE,
     FLOOR,
     MOST_STEPS,
-    SETTLED,
     Entropy,
     classes,
     collapsed,
@@ -37,12 +38,14 @@ from .mixtures import (
 )
 
 SAME_SCORE = 1e-6  # relative, which allows for single precision
+RARE = 10  # a count that some row of a tally is below, and few survey weights are
+MISWEIGHTED = ("gaussian_tied", "covariate")
 KINDS = {
     Measure.MASS: "latent class",
     Measure.DENSITY: "latent profile",
     Measure.UNKNOWN: "finite mixture",
 }
-Block = tuple[Any, Array]  # one distribution, and the columns that it describes
+Items = tuple[Any, Array]  # one distribution, and the columns that it describes
 
 
 def read(result: Any, data: Any = None) -> Fit:
@@ -56,6 +59,8 @@ def read(result: Any, data: Any = None) -> Fit:
     model, (x, y, counts) = copy.deepcopy(result), _arrays(result, given)
     blocks = [*_blocks(model._mm, x), *(() if y is None else _blocks(model._sm, y))]
     _require_binary(blocks)
+    if np.any(counts != 1):
+        _require_counts(blocks, counts)
     with quietly():
         before, loglik, probabilities = _maximise(model, blocks, x, y, counts)
     outcomes = [block for block in blocks if block[0].model_str != "covariate"]
@@ -63,6 +68,8 @@ def read(result: Any, data: Any = None) -> Fit:
     measure = measures.pop() if len(measures) == 1 else Measure.UNKNOWN
     values = np.column_stack([_recoded(*block) for block in outcomes])
     names = column_names(given["X"]) if values.shape == x.shape else None
+    answered = ~np.isnan(np.column_stack([items for _, items in outcomes])).all(1) & (counts > 0)
+    values, counts, probabilities = values[answered], counts[answered], probabilities[answered]
     return counted(
         {
             "class proportions": (result.n_components - 1) * (len(outcomes) == len(blocks)),
@@ -74,7 +81,7 @@ def read(result: Any, data: Any = None) -> Fit:
         label=classes(result.n_components, "class", "classes"),
         spec=mixture_spec(measure),
         response=joint_response(
-            values, names, extras={Extra.FREQUENCIES: counts} if "sample_weight" in given else {}
+            values, names, extras={Extra.FREQUENCIES: counts} if np.any(counts != 1) else {}
         ),
         notes=shortfall_notes(loglik - before),
         software="stepmix",
@@ -100,7 +107,7 @@ def _arrays(result: Any, given: dict[str, Any]) -> tuple[Array, Array | None, Ar
     return x, y, counts
 
 
-def _blocks(emission: Any, values: Array) -> Iterator[Block]:
+def _blocks(emission: Any, values: Array) -> Iterator[Items]:
     if not hasattr(emission, "models"):
         yield emission, values
         return
@@ -113,7 +120,7 @@ def _is_discrete(emission: Any) -> bool:
 
 
 def _maximise(
-    model: Any, blocks: list[Block], x: Array, y: Array | None, counts: Array
+    model: Any, blocks: list[Items], x: Array, y: Array | None, counts: Array
 ) -> tuple[float, float, Array]:
     """Carry on its EM. Return the log-likelihood before and after, and the class probabilities."""
 
@@ -126,7 +133,7 @@ def _maximise(
                 raise collapsed() from error
             mean, logs = model._e_step(x, y, counts)
             last, level, probabilities = level, float(mean * counts.sum()), np.exp(logs)
-            if not abs(level - last) > SETTLED:
+            if not abs(level - last) > EM_TOLERANCE:
                 break
         for emission, values in blocks:
             if (spreads := emission.get_parameters().get("covariances")) is not None:
@@ -135,22 +142,48 @@ def _maximise(
         return level, probabilities
 
     mean, logs = model._e_step(x, y, counts)
-    starts = [np.exp(logs)]
     for emission, values in blocks:
         if hasattr(emission, "reg_covar"):
-            least = np.nanvar(values, axis=0).min()
-            if emission.reg_covar > BLURRED * least:
-                starts.append(_clustered(values, model.n_components))
-            emission.reg_covar = FLOOR * least
-    return float(mean * counts.sum()), *max(map(ascended, starts), key=lambda each: each[0])
+            emission.reg_covar = FLOOR * np.nanvar(values, axis=0).min()
+    peaks = [ascended(np.exp(logs))]
+    # StepMix starts every class at the mean of the data, where EM can stay.
+    profiles = [values for emission, values in blocks if "means" in emission.get_parameters()]
+    for start in _clusterings(np.hstack(profiles), model.n_components) if profiles else ():
+        with suppress(FailedFitError):
+            peaks.append(ascended(start))
+    return float(mean * counts.sum()), *max(peaks, key=lambda peak: peak[0])
 
 
-def _clustered(values: Array, size: int) -> Array:
+def _clusterings(values: Array, size: int) -> Iterator[Array]:
+    """Memberships by k-means: of the standardised items, and of the least normal one alone."""
     standard = np.nan_to_num((values - np.nanmean(values, 0)) / np.nanstd(values, 0))
-    return np.eye(size)[kmeans2(standard, size, minit="++", rng=0)[1]]
+    # Skewness squared less kurtosis is greatest for two separate groups.
+    bimodal = np.argmax(np.mean(standard**3, 0) ** 2 - np.mean(standard**4, 0))
+    for items in (standard, standard[:, [bimodal]])[: min(2, standard.shape[1])]:
+        labels = kmeans2(items, size, minit="++", rng=0)[1]
+        if len(np.unique(labels)) == size > 1:
+            yield np.eye(size)[labels]
 
 
-def _require_binary(blocks: list[Block]) -> None:
+def _require_counts(blocks: list[Items], weights: Array) -> None:
+    """A tally has some rare rows, unless it is of so few categories that most patterns occur."""
+    rows = np.nan_to_num(np.hstack([values for _, values in blocks]), nan=np.inf)
+    patterns = math.prod(len(np.unique(item)) for item in rows.T)
+    is_table = len(np.unique(rows, axis=0)) == len(rows) >= patterns / 2
+    is_table &= all(_is_discrete(emission) for emission, _ in blocks)
+    if not is_whole(weights) or not (is_table or weights[weights > 0].min() < RARE):
+        raise UnsupportedModelError(
+            "with sampling weights it has no likelihood, only an estimating equation. Refit it "
+            "without them or, if they are counts of identical rows, with each row repeated."
+        )
+    if any(emission.model_str in MISWEIGHTED for emission, _ in blocks):
+        raise UnsupportedModelError(
+            "StepMix does not apply weights to all of a tied or covariate model's estimates. Refit "
+            "it with each row repeated."
+        )
+
+
+def _require_binary(blocks: list[Items]) -> None:
     for emission, values in blocks:
         if emission.model_str.startswith("binary") and np.any(values * (1 - values) < 0):
             raise UnsupportedModelError(

@@ -10,7 +10,8 @@ import pandas as pd
 
 from ..errors import AicReportError
 from ..model.fit import Fit
-from ..model.terms import Column, digest
+from ..model.response import codes_of
+from ..model.terms import Column, digest, variables_of
 
 
 class Change(NamedTuple):
@@ -32,7 +33,7 @@ def changed_predictor(fits: Sequence[Fit]) -> Change | None:
     seen: dict[Hashable, ResponseForm] = {}
     for at, fit in enumerate(fits):
         for column in fit.estimates.columns if fit.estimates and not fit.spec.serial else ():
-            if column.values is None or column.anonymous:
+            if column.values is None:
                 continue
             if (first := seen.get(key := (column.key, len(column.values)))) is None:
                 seen[key] = ResponseForm(column, at)
@@ -44,7 +45,32 @@ def changed_predictor(fits: Sequence[Fit]) -> Change | None:
         if len(term.factors) == len(term.variables) == 1 and not term.factors[0].categorical:
             forms[min(term.variables)].append(form)
     changes = (_between_forms(name, own, fits) for name, own in forms.items())
-    return next(filter(None, changes), None)
+    return next(filter(None, changes), None) or _changed_variable(fits)
+
+
+def _changed_variable(fits: Sequence[Fit]) -> Change | None:
+    """For smooths and curves, which keep their variables and not a column for each coefficient.
+
+    The columns of a bare array have no names of their own, so the whole array must be the same.
+    """
+    seen: dict[str, tuple[Hashable, int]] = {}
+    for at, fit in enumerate(fits):
+        if not fit.estimates or not fit.response or fit.spec.serial:
+            continue
+        columns = [column for column in fit.estimates.columns if column.values is None]
+        cells = {name: fit.response.column(name) for name in sorted(variables_of(columns))}
+        digests: dict[str, Hashable] = {
+            name: digest(values.to_numpy(dtype=float), codes_of(fit.response.values))
+            for name, values in cells.items()
+            if values is not None and values.dtype.kind in "fiu"
+        }
+        if any(column.anonymous for column in columns):
+            digests = {"X": tuple(digests.values())}
+        for name, checksum in digests.items():
+            first, holder = seen.setdefault(name, (checksum, at))
+            if checksum != first:
+                return Change(name, holder, at)
+    return None
 
 
 def _between_forms(name: str, forms: list[ResponseForm], fits: Sequence[Fit]) -> Change | None:

@@ -10,7 +10,7 @@ from ...errors import UnsupportedModelError
 from ...kernels import Array
 from ...kernels.numerical import height, highest, unbounded, within
 from ...model.fit import Fit, lacks
-from ..covariances import Moments, heywood_notes
+from ..covariances import SampleMoments, heywood_notes
 from ..facts import column_names, require_fitted, shortfall_notes
 from .reading import SOFTWARE
 
@@ -55,9 +55,9 @@ def read(result: Any) -> Fit:
     )
 
 
-def _moments(model: Any) -> Moments:
+def _moments(model: Any) -> SampleMoments:
     if model.endog is not None:
-        return Moments.of(np.array(model.endog, dtype=float))
+        return SampleMoments.of(np.array(model.endog, dtype=float))
     if not model.nobs:
         raise lacks("sample size", "Refit it with nobs=.")
-    return Moments(None, np.asarray(model.corr, dtype=float), model.nobs)
+    return SampleMoments(None, np.asarray(model.corr, dtype=float), model.nobs)

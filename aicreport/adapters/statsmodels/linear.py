@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from ...kernels.least_squares import ROUNDING
 from ...model.estimates import Estimates
 from ...model.fit import Fit, lacks
 from ...model.protocols import Observations, Refitter, Rows, Statistics
+from ...model.settings import Settings
 from ...model.spec import Form, Likelihood, Link, Measure, Spec
 from ...model.terms import digest
 from ...regression.data import ModelData
@@ -29,6 +30,13 @@ from .reading import response_of
 FULL_RANK = 1e-8  # above this, its coefficients are accurate
 SOUND_INVERSE = 1e-5  # and above this, so is its inverse of the cross-products
 RIGHT_ANGLE = 1e-12  # the squared cosine between residuals and fit that rounding can leave
+
+
+def fixed_scale(options: Mapping[str, Any]) -> float | None:
+    """The variance of an error of unit weight, where the user has said that it is known."""
+    if str(options.get("cov_type")).lower() not in ("fixed scale", "fixed_scale"):
+        return None
+    return float((options.get("cov_kwds") or {}).get("scale", 1.0))
 
 
 class Linear(Exponential):
@@ -44,6 +52,8 @@ class Linear(Exponential):
         model = self.model
         if model.endog.ndim > 1:
             raise lacks("single likelihood, as it has several responses", "Fit one at a time.")
+        if self.options and (scale := fixed_scale(self.options)) is not None:
+            self.spec = replace(self.spec, fixed_dispersion=scale)
         if type(model) is OLS:
             return
         sigma, weights = getattr(model, "sigma", None), getattr(model, "weights", None)
@@ -58,7 +68,9 @@ class Linear(Exponential):
             self.whitening = 0.5 * np.log(self.weights).sum()
 
     def model_data(self) -> ModelData:
-        return self.described_as(families.GAUSSIAN, precisions=self.weights)
+        return self.described_as(
+            families.GAUSSIAN, precisions=self.weights, scale=self.spec.fixed_dispersion
+        )
 
     @cached_property
     def objective(self) -> Glm:  # type: ignore[override]
@@ -72,7 +84,8 @@ class Linear(Exponential):
 
     def fit(self, start: Array | None = None, *, strict: bool = True) -> Fit:
         """Least-squares estimates that pass a quick check are taken as they are."""
-        if start is None or (rss := self._settled_rss(start)) is None:
+        known_errors = self.spec.fixed_dispersion is not None
+        if start is None or known_errors or (rss := self._settled_rss(start)) is None:
             return super().fit(start, strict=strict)
         self.identified = True
         return SettledFit(self, start.copy(), rss)
@@ -121,6 +134,10 @@ class Linear(Exponential):
 
     def statistics(self) -> Statistics | None:
         return None if self.correlated else super().statistics()
+
+    def settings(self) -> Settings:
+        settings = super().settings()
+        return settings if self.spec.fixed_dispersion is None else replace(settings, covariance="")
 
     def setting(self) -> Hashable:
         if self.correlated:
