@@ -111,7 +111,7 @@ def test_it_runs_outside_the_checkout(route, tmp_path):
     run(*pip, "install", "--no-deps", "--target", site, package)
     code = (
         "import aicreport as ar, aicreport_templates as t; print(ar.__file__, t.__file__);"
-        "print(ar.report(ar.fit_models(['y ~ x1 + x2'], ar.datasets.cement())).to_latex())"
+        "print(ar.report(ar.fit_models(['y ~ x1 + x2', 'y ~ 1'], ar.datasets.cement())).to_latex())"
     )
     printed = run(sys.executable, "-c", code, cwd=tmp_path, PYTHONPATH=str(site))
     assert printed.count(str(site)) == 2 and "69.31" in printed and "Biometrika" in printed

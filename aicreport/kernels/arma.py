@@ -169,7 +169,7 @@ class Arma:
         ar, ma, seasonal_ar, seasonal_ma = (arma[:, block] for block in self.blocks)
         ar, ma = self._polynomial(-ar, -seasonal_ar), self._polynomial(ma, seasonal_ma)
         band = self._band(ar, ma)
-        failed = ~np.isfinite(band[:, 0]).all(1)
+        failed = np.asarray(~np.isfinite(band[:, 0]).all(1))
         while True:
             band[failed] = np.eye(1, self.width)
             root, row = lapack.dpbtrf(band.reshape(-1, self.width).T, lower=1)
