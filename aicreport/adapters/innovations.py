@@ -29,7 +29,7 @@ def innovations_of(fit: Fit) -> Innovations:
 def _read(result: Any, form: Form) -> tuple[Array, int, int | None]:
     model = result.model
     if form is Form.VOLATILITY:
-        lags = getattr(model, "lags", None)
+        lags: Any = getattr(model, "lags", None)
         count = np.shape(lags)[-1] if np.ndim(lags) else lags or 0  # a list of lags, or the last
         return result.std_resid, count, 0
     if form is Form.SMOOTHING:
