@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,21 +12,24 @@ import pandas as pd
 from ..errors import FailedFitError
 from ..kernels import Array
 from ..kernels.numerical import SAME_PEAK
-from ..model.fit import Fit
-from ..model.protocols import Structure
+from ..model.fit import Fit, lacks
+from ..model.protocols import NewData, Prediction, Structure
 from ..model.response import Response
 from ..model.spec import Form
 from ..quiet import quietly
 from .facts import counted, require_fitted, shortfall_notes
 from .statsmodels.series.common import Forecaster, as_matrix, series_spec
 
-SETTLED = 1e-9  # its optimiser's tolerance on the log-likelihood
+LOGLIK_TOLERANCE = 1e-9  # its optimiser's default stops too soon
 PATHS = 5000
+LOG_RANGE = (-200, 200)  # holds the logarithm of any variance
 # Names that a special case has for what is the same thing.
 SAME = {"ConstantVariance": "GARCH", "ARCH": "GARCH", "sigma2": "omega", "mu": "Const"}
 
 
 def read(result: Any) -> Fit:
+    if hasattr(result, "loglikelihood") and not hasattr(result, "fit_start"):
+        raise lacks("maximised likelihood, as its parameters were fixed", "Use .fit().")
     require_fitted(hasattr(result, "fit_start"))
     best = _maximum(result)
     model, rows = best.model, slice(best.fit_start, best.fit_stop)
@@ -51,9 +55,29 @@ def read(result: Any) -> Fit:
         ),
         notes=shortfall_notes(_loglik(best) - _loglik(result)),
         software="arch",
-        predictor=Forecaster(lambda future: _forecast(best, future), regressors, dates),
+        predictor=VolatilityForecaster(
+            best, Forecaster(partial(_forecast, best), regressors, dates)
+        ),
         structure=_structure(best),
     )
+
+
+class VolatilityForecaster(NamedTuple):
+    """Limits at every step have the shape of the model's errors, which is exact for the first."""
+
+    result: Any
+    forecaster: Forecaster
+
+    def predict(self, new: NewData, parameters: Array) -> Prediction:
+        prediction, errors = (
+            self.forecaster.predict(new, parameters),
+            self.result.model.distribution,
+        )
+        if not errors.num_params:
+            return prediction
+        shape = self.result.params.to_numpy()[-errors.num_params :]
+        low, high = errors.ppf(np.array([new.tail, 1 - new.tail]), shape)
+        return prediction._replace(quantiles=(low, high))
 
 
 def _structure(result: Any) -> Structure:
@@ -72,20 +96,44 @@ def _loglik(result: Any) -> float:
 def _maximum(result: Any) -> Any:
     """Refitted in units that suit its optimiser, which often stays at its start in others."""
     model = copy.deepcopy(result.model)
-    model.rescale = True
+    model.rescale = _is_unitless(model)
     options = {
         "first_obs": result.fit_start - model._hold_back, "last_obs": result.fit_stop,
-        "disp": "off", "show_warning": False, "tol": SETTLED, "options": {"maxiter": 1000},
+        "disp": "off", "show_warning": False, "tol": LOGLIK_TOLERANCE, "options": {"maxiter": 1000},
     }  # fmt: skip
     with quietly():
-        found = [model.fit(**options)]
-        if found[0].scale == result.scale:
-            found.insert(0, model.fit(starting_values=result.params.to_numpy(), **options))
-    found = [each for each in [*found, result] if not each.convergence_flag]
-    if not found:
+        backcast, fits = _given_backcast(model), [model.fit(**options)]
+        if backcast is not None:
+            options["backcast"] = backcast * (fits[0].scale / result.scale) ** 2
+            fits = [model.fit(**options)]
+        if fits[0].scale == result.scale:
+            fits.insert(0, model.fit(starting_values=result.params.to_numpy(), **options))
+    fits = [fit for fit in [*fits, result] if not fit.convergence_flag]
+    if not fits:
         raise FailedFitError("its optimiser did not converge. Simplify it, or leave it out.")
-    highest = max(map(_loglik, found))
-    return next(each for each in found if _loglik(each) > highest - SAME_PEAK)
+    highest = max(map(_loglik, fits))
+    return next(fit for fit in fits if _loglik(fit) > highest - SAME_PEAK)
+
+
+def _is_unitless(model: Any) -> bool:
+    """Whether it is the same model in other units, unlike one of given or logged variances."""
+    form = getattr(model, "form", "vol")
+    given = type(model.volatility).__name__ == "FixedVariance"
+    return not (given or form == "log" or callable(form))
+
+
+def _given_backcast(model: Any) -> Array | None:
+    """The starting variance, if the user gave one. arch keeps only a rising function of it."""
+    from scipy.optimize import brentq
+
+    kept, process = model._backcast, model.volatility
+    if kept is None or np.allclose(
+        kept, process.backcast(model.resids(model.starting_values())), atol=0
+    ):
+        return None
+    if np.ndim(kept):
+        return kept
+    return np.exp(brentq(lambda log: process.backcast_transform(np.exp(log)) - kept, *LOG_RANGE))
 
 
 def _label(model: Any) -> str:
@@ -103,10 +151,12 @@ def _forecast(result: Any, future: Array) -> tuple[Array, Array]:
         origins = len(result.resid) - options["start"]
         options["x"] = np.repeat(future.T[:, None], origins, axis=1)
     try:
-        found = result.forecast(**options)
+        forecast = result.forecast(**options)
+    except NotImplementedError as error:
+        raise lacks("forecasts, as arch has none for it") from error
     except ValueError:  # many processes have no closed form beyond one step
         seeded = np.random.RandomState(0)
-        found = result.forecast(
+        forecast = result.forecast(
             method="bootstrap", simulations=PATHS, random_state=seeded, **options
         )
-    return found.mean.iloc[0] / result.scale, found.variance.iloc[0] / result.scale**2
+    return forecast.mean.iloc[0] / result.scale, forecast.variance.iloc[0] / result.scale**2

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..kernels import Array
+from ..kernels.tail_areas import t_quantile
 from ..model.pivots import Pivot, root_along
 from ..model.protocols import Prediction
 from ..model.terms import Column, Term
@@ -64,6 +65,18 @@ class Block(NamedTuple):
             return pivot
         inflated = np.broadcast_to(self.inflated, len(self.df))[rows, None]
         return pivot._replace(se=pivot.se * np.where(inflated, 1.0, c_hat**0.5))
+
+    def with_quantiles(self, quantiles: Sequence[tuple[float, float] | None], tail: float) -> Block:
+        """Each model's pivot is moved and stretched to have these limits, in standard errors."""
+        usual = -t_quantile(self.df, tail)
+        low, high = np.array([q or (-t, t) for q, t in zip(quantiles, usual, strict=True)]).T
+        shift, stretch = (high + low) / 2, (high - low) / 2 / usual
+
+        def corrected(rows: Array) -> Pivot:
+            centre, se, df = self.pivot(rows)
+            return Pivot(centre + shift[rows, None] * se, stretch[rows, None] * se, df)
+
+        return self._replace(corrected=corrected)
 
     def scaled(self, factors: Array) -> Block:
         """``factors`` are for each quantity, or for each model and quantity."""

@@ -216,7 +216,11 @@ class ModelSet:
         block = Block(
             estimate, variance, self._degrees(at), self.inflated(at), labels=found[0].index
         )
-        yield self._corrected(block, at, lambda fit: derived(fit).gradient)
+        quantiles = [prediction.quantiles for prediction in found]
+        if any(quantiles):
+            yield block.with_quantiles(quantiles, new.tail)
+        else:
+            yield self._corrected(block, at, lambda fit: derived(fit).gradient)
 
     def _require_one_scale(self, at: Array, new: NewData) -> None:
         first, *others = at.tolist()

@@ -133,6 +133,57 @@ def test_rows_without_any_answer_are_not_counted():
     assert matches(fit, {"loglik": without.loglik, "k": 13, "n": 90})
 
 
+# arch
+
+
+@pytest.fixture
+def returns():
+    variance, values = 1.0, []
+    for shock in np.random.default_rng(0).standard_t(5, 400) * 0.6**0.5:
+        values.append(shock * variance**0.5)
+        variance = 0.1 + 0.15 * values[-1] ** 2 + 0.75 * variance
+    return pd.Series(values, name="r")
+
+
+@pytest.mark.parametrize("errors", ["normal", "t", "skewt", "ged"])
+def test_forecast_limits_have_the_shape_of_the_errors(errors, returns):
+    result = need("arch").arch_model(returns, dist=errors).fit(disp="off", tol=1e-9)
+    forecast, shape = result.forecast(), result.params.to_numpy()[4:]
+    quantiles = result.model.distribution.ppf(np.array([0.005, 0.995]), shape)
+    expected = forecast.mean.iloc[-1, 0] + forecast.variance.iloc[-1, 0] ** 0.5 * quantiles
+    limits = ar.modavg_pred([result], 1, level=0.99).to_frame()[["lower", "upper"]]
+    assert limits.iloc[0].to_numpy() == pytest.approx(expected, 2e-3)
+
+
+@pytest.mark.parametrize("process", ["GARCH", "EGARCH"])
+def test_a_backcast_is_kept(process, returns):
+    make = need("arch").arch_model
+    expected = make(returns, vol=process).fit(disp="off", backcast=25.0).loglikelihood
+    for unit in (1, 0.01):
+        result = make(returns * unit, vol=process).fit(disp="off", backcast=25 * unit**2)
+        assert matches(
+            ar.as_fit(result), {"loglik": expected, "k": 4, "n": 400}, -400 * np.log(unit)
+        )
+
+
+def test_volatility_models_with_given_parts(returns):
+    arch, y = need("arch.univariate"), returns / 100
+    given = arch.ZeroMean(y, volatility=arch.FixedVariance(np.full(400, 4e-4), unit_scale=True))
+    expected = {"loglik": stats.norm.logpdf(y, 0, 0.02).sum(), "k": 0, "n": 400}
+    assert matches(ar.as_fit(given.fit(disp="off")), expected)
+    for model, k in (
+        (arch.ConstantMean(returns, volatility=arch.EWMAVariance(0.94)), 1),
+        (arch.ConstantMean(returns, volatility=arch.RiskMetrics2006()), 1),
+        (arch.ARCHInMean(returns, volatility=arch.GARCH(), form="log"), 5),
+    ):
+        result = model.fit(disp="off", tol=1e-9)
+        assert matches(ar.as_fit(result), {"loglik": result.loglikelihood, "k": k, "n": 400})
+    with pytest.raises(ar.UnsupportedModelError, match="forecasts"):
+        ar.modavg_pred([result], 1)
+    with pytest.raises(ar.UnsupportedModelError, match="fixed"):
+        ar.as_fit(arch.arch_model(returns).fix([0, 0.1, 0.1, 0.8]))
+
+
 # pyGAM
 
 
