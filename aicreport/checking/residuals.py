@@ -33,6 +33,7 @@ from ..regression.observations import (
     HazardObservations,
     normal_scores,
 )
+from ..selection.excess import as_frequencies
 from .effects import EffectDraw, loadings_of, whitened_design
 
 MOST_ROWS = 5_000_000  # once frequencies are written out
@@ -149,9 +150,11 @@ def residual_model(fit: Fit, generator: np.random.Generator) -> ResidualModel:
         return _of_curve(fit.predictor)
     if observations is None or response is None:
         raise lacks("residuals to check", "Check the same model as fitted by fit_models.")
-    rows = _rows_of(response)
     if isinstance(observations, DensityObservations):
-        return _of_density(observations, rows, generator)
+        data = observations.data
+        data = replace(data, response=as_frequencies(data.response, data.family))
+        return _of_density(replace(observations, data=data), _rows_of(data.response), generator)
+    rows = _rows_of(response)
     if isinstance(observations, GlsObservations):
         return _of_correlated(observations, generator)
     quantile = observations.residuals(ResidualKind.QUANTILE, generator)[rows]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import families
+from ..families.base import Family
 from ..model.fit import Fit
 from ..model.response import Extra, Response, is_whole
 
@@ -36,13 +38,27 @@ def _is_binary(response: Response) -> bool:
     return bool(np.all((response.values == 0) | (response.values == response.trials)))
 
 
+def as_frequencies(response: Response, family: Family | None) -> Response:
+    """The same data, with any whole weights that count binary or Poisson rows as frequencies."""
+    extras, values = dict(response.extras), response.values
+    if family is families.BINOMIAL and _is_binary(response):
+        times = extras.pop(Extra.TRIALS, 1.0) * extras.pop(Extra.WEIGHTS, np.ones(len(values)))
+        values = (values > 0).astype(float)
+    elif family is families.POISSON and Extra.WEIGHTS in extras:
+        times = extras.pop(Extra.WEIGHTS)
+    else:
+        return response
+    if not is_whole(times):
+        return response
+    extras[Extra.FREQUENCIES] = times * response.counts
+    return replace(response, values=values, extras=extras)
+
+
 def residual_df(fit: Fit) -> float:
-    """Whole weights on Poisson rows are frequencies, so each stands for that many counts."""
-    weights = fit.response.extras.get(Extra.WEIGHTS) if fit.response else None
-    if weights is None or fit.spec.family is not families.POISSON or not is_whole(weights):
+    if fit.response is None or fit.spec.family is not families.POISSON:
         return fit.nobs - fit.k
-    assert fit.response
-    return float(weights @ fit.response.counts) - fit.k
+    uncounted = as_frequencies(fit.response, fit.spec.family).counts - fit.response.counts
+    return fit.nobs + float(uncounted.sum()) - fit.k
 
 
 def dispersion_ratio(fit: Fit, method: str) -> float:

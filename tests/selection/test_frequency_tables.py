@@ -31,3 +31,11 @@ def test_c_hat_is_that_of_the_observations():
     assert (by_cell, by_cell.df) == pytest.approx((by_row, by_row.df))
     with pytest.raises(ar.UnsupportedModelError, match="binary"):
         ar.c_hat(fits("binomial")[1]["binomial ~ f"])
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_a_table_is_checked_as_its_observations_are(family):
+    by_row, by_cell = (ar.check(models).to_frame() for models in fits(family))
+    assert list(by_cell.index) == list(by_row.index) and not by_cell["failed"].any()
+    counted = by_row.index.intersection(["dispersion", "zeros"])
+    assert np.allclose(by_cell["statistic"][counted], by_row["statistic"][counted])
