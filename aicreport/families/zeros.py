@@ -22,6 +22,7 @@ from .truncated import Truncated
 
 INFLATIONS = (0.05, 0.9)  # the range of a start
 HARDLY_INFLATED = 1e-3  # a start from which the model ends no lower than with no zero part
+SMALL_SAMPLE = 300  # rows; with more, the start with the fewest extra zeros does as well
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,10 @@ class ZeroInflated(Density):
     def restarts(self, y: Array) -> list[list[float]]:
         if self.count.excludes_zero:
             return []
-        level, _, *extra = self._levels(y, 0)
+        starts = [self._levels(y, 1), self._levels(y, 0), self.probe(y)]
+        level, _, *extra = starts[1]
         uninflated = [level, float(self.link(np.array(HARDLY_INFLATED))), *extra]
-        return [self._levels(y, 1), self._levels(y, 0), self.probe(y), uninflated]
+        return [*starts, uninflated] if len(y) < SMALL_SAMPLE else starts
 
     def moments(self, y: Array, arguments: Sequence[Array]) -> tuple[Array, Array]:
         eta, zeta, *extra = arguments

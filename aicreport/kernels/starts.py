@@ -28,6 +28,7 @@ DISTINCT = 1e-4  # peaks that differ by more than this are not the same one, rea
 FEW_ROWS = 40
 # With fewer than this they can be anywhere, so pairs of starts are scattered at these distances.
 VERY_FEW_ROWS, SCATTERED, SCATTER = 15, 10, (0.3, 8.0)
+MANY_ROWS = 300  # from here, a mixed model's starts are dear and its other peaks are rare
 FAR = 0.05  # a submodel that gains more than this for each row is not on the full model's peak
 VAGUE = 1.0  # with a standard error above this, a variance can have a second peak
 WEAK = 0.5  # and above this, a zero part can do as well by separating a few extreme zeros
@@ -35,10 +36,11 @@ RUNAWAY = 1e4  # with a variance above this, a zero part's predictor is as good 
 NESTED_CELLS = 2**13  # the most rows times nested models that one model consults
 MIXED_COST = 4  # of a row of a mixed model, against a plain one's
 
-NEAR_ZERO = 4.0  # standard errors, within which an SD can have a higher peak at zero
+# Standard errors within which an SD can have a higher peak at zero: with few rows, and with many.
+NEAR_ZERO = (4.0, 3.0)
 MOST_ZEROED = 3  # with more doubtful effects than this, they start from zero only all together
 MANY_VARIANCES = 20  # with more parameters, each start is dear and there is a way round any dip
-PILOTS, PILOT_ROWS = 6, 300  # from this many rows, so many models are tried before all are
+PILOTS = 6  # models of a large search that are tried before all are
 SMALL, LARGE = 0.15, 2.0  # SDs on either side of most peaks
 CONFOUNDED = 0.9  # the cosine between two effects' columns, from which they compete
 FEW_GROUPS = 5  # for a term and for each of its parameters; second peaks are rare with more
@@ -126,6 +128,7 @@ class PeakSearch:
         self.mixed: MixedObjective | None = None
         if isinstance(objective, MixedObjective) and not objective.screens_starts:
             self.mixed = objective
+        self._is_dear = self.mixed is not None and self.rows >= MANY_ROWS
         self._spans = [basis.spans[equation] for equation in objective.vanishing]
         self._vanishing = np.zeros(basis.width, bool)
         for span in self._spans:
@@ -173,9 +176,12 @@ class PeakSearch:
             return False
         submodels = held is not None and counts is None
         restart = doubtful | self._may_have_others(frames, peaks, held is None, counts)
-        revary = doubtful | self._may_have_other_variances(peaks, counts)
-        if self._spans:  # a zero part and a variance can stand in for each other
-            restart = revary = restart | revary
+        revary = doubtful & (~peaks.converged | (not self._spans))
+        revary |= self._may_have_other_variances(peaks, counts)
+        if self._spans:
+            restart = restart | revary
+            if not self._is_dear:  # a zero part and a variance can stand in for each other
+                revary = restart
         elif submodels and self._has_one_peak(frames, peaks, revary & ~restart):
             revary = restart
         if not len(models := np.flatnonzero(restart | revary)):
@@ -193,7 +199,7 @@ class PeakSearch:
         contest.enter(starts + self._variance_starts(first, revary))
         if counts is None and self._restarts:
             whole = np.ones((1, self.basis.width), bool)
-            self._consult_nested(whole if held is None else held[models], contest)
+            self._consult_nested(whole if held is None else held[models], contest, revary)
         peaks.put(models, contest.preferred, slice(None))
         return True
 
@@ -230,7 +236,7 @@ class PeakSearch:
 
         With many groups a second peak is rare, and where it exists, many of the models have it.
         """
-        if self.mixed is None or suspect.sum() < 2 * PILOTS or self.rows < PILOT_ROWS:
+        if self.mixed is None or suspect.sum() < 2 * PILOTS or not self._is_dear:
             return False
         if has_few_groups(self.mixed.structure) or are_confounded(self.mixed.structure):
             return False
@@ -246,10 +252,11 @@ class PeakSearch:
         """For each variance parameter, whether it is not clearly different from zero."""
         assert self.mixed is not None
         sizes, errors = map(self.mixed.variances, (abs(peaks.position), _standard_errors(peaks)))
-        return sizes < NEAR_ZERO * errors
+        return sizes < NEAR_ZERO[self._is_dear] * errors
 
     def _has_weak_part(self, peaks: Peaks) -> Array:
-        return np.any(_standard_errors(peaks)[:, np.flatnonzero(self._vanishing)] > WEAK, axis=1)
+        most = VAGUE if self._is_dear else WEAK
+        return np.any(_standard_errors(peaks)[:, np.flatnonzero(self._vanishing)] > most, axis=1)
 
     def _has_rows_below(self, per_parameter: int, frames: Frames) -> Array:
         return self.rows < per_parameter * frames.free.sum(1)
@@ -308,14 +315,15 @@ class PeakSearch:
             count += infinite.sum(1) * (frames.free[:, span].sum(1) > 1)
         return np.where(peaks.converged, count, frames.free.shape[1])
 
-    def _consult_nested(self, held: Array, contest: Contest) -> None:
+    def _consult_nested(self, held: Array, contest: Contest, revaried: Array) -> None:
         """Lift each model that may be below one nested in it, the smallest first."""
-        if self._plain is not None:
-            heights, points = self._plain._peaks_of(held)
+        if self._plain is not None and revaried.any():
+            heights, points = self._plain._peaks_of(held[revaried])
             at_zero = np.pad(points, [(0, 0), (0, len(self.neutral) - points.shape[1])])
-            contest.require(np.arange(len(held)), heights, at_zero)
+            contest.require(np.flatnonzero(revaried), heights, at_zero)
         peaks, sizes = contest.preferred, held.sum(1)
-        unsure = self._has_weak_part(peaks) | (contest.top > peaks.loglik + DISTINCT)
+        unsure = self._has_weak_part(peaks) & (not self._is_dear)
+        unsure |= contest.top > peaks.loglik + DISTINCT
         for size in np.unique(sizes):
             models = np.flatnonzero(sizes == size)
             nested = {model: self._nested_in(held[model]) for model in models[unsure[models]]}
