@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from .. import families
 from ..design.newdata import numeric_column
 from ..errors import AicReportError, FailedFitError
 from ..kernels import Array
-from ..kernels.curves import Bounds, Least, descend, jacobian, steps_for
+from ..kernels.curves import Bounds, CurveMinimum, jacobian_within, minimise_squares, steps_for
 from ..kernels.least_squares import ALIASED, gaussian_loglik, lengths_of
 from ..kernels.numerical import row_derivatives
 from ..kernels.objective import Outcome, Solutions
@@ -35,7 +35,7 @@ CURVE = Spec(families.GAUSSIAN, Link.IDENTITY, Form.CURVE, Likelihood.FULL, Meas
 KNOWN_ERRORS = replace(CURVE, fixed_dispersion=1.0)
 KIND = "nonlinear least-squares"
 AT_BOUND = 0.1  # of a difference step: the bounded solver stays just inside
-LOST = 1e-9  # a singular value below the error of central differences
+LOST_DIRECTION = 1e-9  # a singular value below the error of central differences
 INVOLVED = 1e-3  # a parameter's share in such a direction
 
 
@@ -45,6 +45,25 @@ class CurveNote(Wording):
         "has parameters that these data cannot tell apart or that run to infinity; all still "
         "count in 𝐾"
     )
+    EXCHANGEABLE = (
+        "fits equally well with {0} and {1} exchanged; {0} was taken to be the larger, and "
+        "starting values would choose otherwise"
+    )
+
+
+class ChiSquare(NamedTuple):
+    """Of a curve with known errors. ``ceiling`` is the log-likelihood of a perfect fit."""
+
+    ceiling: float
+    df: int
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return ("chi2", "reduced_chi2")
+
+    def values(self, solutions: Solutions) -> dict[str, Array]:
+        chi2 = 2 * (self.ceiling - solutions.loglik)
+        return {"chi2": chi2, "reduced_chi2": chi2 / self.df}
 
 
 def parameter_columns(names: Sequence[str], variables: Sequence[str] = ()) -> list[Column]:
@@ -67,13 +86,16 @@ def variables_in(new: NewData, names: Sequence[str]) -> dict[str, Array]:
 
 
 @dataclass(eq=False)
-class Observed(Response):
+class CurveResponse(Response):
     """A response with the variables that go with it."""
 
     variables: dict[str, Array] = field(default_factory=dict)
 
     def column(self, name: str) -> pd.Series | None:
         return pd.Series(self.variables[name], self.rows) if name in self.variables else None
+
+
+Observed = CurveResponse
 
 
 @dataclass(eq=False)
@@ -85,7 +107,7 @@ class Curve(Picklable, Refitter):
 
     function: Callable[[dict[str, Array], Array], Array]
     names: Sequence[str]
-    response: Observed
+    response: CurveResponse
     weights: Array | None = None
     known_errors: bool = False
     bounds: Bounds | None = None
@@ -98,11 +120,11 @@ class Curve(Picklable, Refitter):
         return self.weights is None or self.weights.ndim == 1
 
     def residuals(self, parameters: Array) -> Array:
-        return self._weighted(
+        return self.weighted(
             self.function(self.response.variables, parameters) - self.response.values
         )
 
-    def _weighted(self, errors: Array) -> Array:
+    def weighted(self, errors: Array) -> Array:
         if self.weights is None:
             return errors
         return errors * self.weights if self.weights.ndim == 1 else self.weights @ errors
@@ -111,75 +133,87 @@ class Curve(Picklable, Refitter):
         size = len(self.response.values) if counts is None else counts.sum()
         logs: Array | float = 0.0
         if self.weights is not None:
-            each = np.log(self.weights if self.weights.ndim == 1 else np.diag(self.weights))
-            logs = each.sum() if counts is None else each @ counts
+            by_row = np.log(self.weights if self.weights.ndim == 1 else np.diag(self.weights))
+            logs = by_row.sum() if counts is None else by_row @ counts
         if self.known_errors:
             return float(logs - (rss + size * math.log(2 * math.pi)) / 2)
         return float(logs + gaussian_loglik(rss, size))
 
-    def fitted(self, least: Least | None, notes: tuple[Note, ...] = (), **facts: Any) -> CurveFit:
-        if least is None:
+    def fitted(
+        self, minimum: CurveMinimum | None, notes: tuple[Note, ...] = (), **facts: Any
+    ) -> CurveFit:
+        if minimum is None:
             raise FailedFitError(
                 "the curve did not converge. Give starting values near the answer (p0=), keep its "
                 "parameters in a valid range (bounds=), or use a simpler curve."
             )
-        self.best, y = least.parameters, self.response.values
+        self.best, y = minimum.parameters, self.response.values
         if not self.known_errors:
-            sized = self._weighted(y)
-            if least.rss <= ALIASED**2 * (sized @ sized):
+            sized = self.weighted(y)
+            if minimum.rss <= ALIASED**2 * (sized @ sized):
                 require_ranked(Outcome.EXACT_FIT)
         parts = {"coefficients": len(self.names)} | (
             {} if self.known_errors else {"residual variance": 1}
         )
         return CurveFit(
-            loglik=self.loglik(least.rss),
+            loglik=self.loglik(minimum.rss),
             k=sum(parts.values()),
             k_parts=parts,
             nobs=len(y),
             kind=KIND,
             spec=KNOWN_ERRORS if self.known_errors else CURVE,
             response=self.response,
-            notes=notes + self._notes(least),
-            estimates=lambda: self._estimates(least),
+            notes=notes + self._notes(minimum),
+            estimates=lambda: self._estimates(minimum),
             predictor=self,
             refitter=self,
             rows=self if self.resamplable else None,
             settings=self._settings,
+            statistics=self._chi_square,
             **facts,
         )
+
+    def _chi_square(self) -> ChiSquare | None:
+        df = len(self.response.values) - len(self.names)
+        return ChiSquare(self.loglik(0.0), df) if self.known_errors else None
 
     def _settings(self) -> Settings:
         if self.weights is None:
             return Settings()
         return Settings({Extra.WEIGHTS: source_of(self.response, Extra.WEIGHTS, self.weights**2)})
 
-    def _notes(self, least: Least) -> tuple[Note, ...]:
+    def _notes(self, minimum: CurveMinimum) -> tuple[Note, ...]:
         if self.bounds is not None:
             gap = np.abs(np.array(self.bounds) - self.best).min(0)
             if (held := np.flatnonzero(gap <= AT_BOUND * self._steps)).size:
                 return (Note(CurveNote.AT_BOUND, (self.names[held[0]],)),)
-        return () if least.identified else (Note(CurveNote.UNIDENTIFIED),)
+        return () if minimum.identified else (Note(CurveNote.UNIDENTIFIED),)
 
     @cached_property
     def _steps(self) -> Array:
         return steps_for(self.residuals, self.best, self.bounds)
 
-    def _estimates(self, least: Least) -> Estimates:
+    def slopes(self) -> Array:
+        """Of the weighted residuals by each parameter, at the estimates."""
+        with np.errstate(all="ignore"):
+            slopes = jacobian_within(self.residuals, self.best, self._steps, self.bounds)
+        return np.nan_to_num(slopes)
+
+    def _estimates(self, minimum: CurveMinimum) -> Estimates:
         """As R's nls gives them. Any log variance follows the curve's own parameters."""
         size, width = len(self.response.values), len(self.names)
-        with np.errstate(all="ignore"):
-            slopes = np.nan_to_num(jacobian(self.residuals, self.best, self._steps, self.bounds))
+        slopes = self.slopes()
         lengths = lengths_of(slopes)
         _, singular, right = np.linalg.svd(slopes / lengths, full_matrices=False)
-        kept = singular > LOST
+        kept = singular > LOST_DIRECTION
         root = right.T / np.where(kept, singular, np.inf) / lengths[:, None]
         unknown = np.abs(right[~kept]).sum(0) > INVOLVED
         columns = parameter_columns(self.names, list(self.response.variables))
         if self.known_errors:
             return Estimates(columns, self.best, root, unknown)
-        root = np.pad(root * math.sqrt(least.rss / (size - width)), (0, 1))
+        root = np.pad(root * math.sqrt(minimum.rss / (size - width)), (0, 1))
         root[-1, -1] = math.sqrt(2 / size)
-        parameters = np.append(self.best, math.log(least.rss / size))
+        parameters = np.append(self.best, math.log(minimum.rss / size))
         return Estimates(columns, parameters, root, np.append(unknown, False), size - width)
 
     # Predictor
@@ -190,11 +224,13 @@ class Curve(Picklable, Refitter):
         def curve(point: Array) -> Array:
             return np.broadcast_to(self.function(variables, point), len(frame))
 
-        own, others = parameters[:, : len(self.names)], parameters.shape[1] - len(self.names)
+        points, others = parameters[:, : len(self.names)], parameters.shape[1] - len(self.names)
         try:
             with np.errstate(all="ignore"):
-                slopes = [jacobian(curve, point, self._steps, self.bounds) for point in own]
-                estimate = np.array([curve(point) for point in own])
+                slopes = [
+                    jacobian_within(curve, point, self._steps, self.bounds) for point in points
+                ]
+                estimate = np.array([curve(point) for point in points])
         except (ArithmeticError, ValueError) as error:
             raise AicReportError(
                 f"its function cannot be evaluated on newdata ({error}). Make it a function of "
@@ -218,23 +254,28 @@ class Curve(Picklable, Refitter):
     def fit(self, columns: Array | None = None, counts: Array | None = None) -> Solutions:
         counts = np.ones((1, len(self.response.values))) if counts is None else counts
         width = len(self.names) + (not self.known_errors)
-        found = failures(len(counts), width)
-        for at, drawn in enumerate(counts):
-            least = self._refitted(np.sqrt(drawn))
-            if least and np.count_nonzero(drawn) >= width:
-                found.loglik[at], found.k[at] = self.loglik(least.rss, drawn), width
-                found.outcome[at] = Outcome.CONVERGED
-                found.parameters[at] = [*least.parameters, np.log(least.rss / drawn.sum())][:width]
-        return found
+        solutions = failures(len(counts), width)
+        for index, drawn in enumerate(counts):
+            minimum = self._refitted(np.sqrt(drawn))
+            if minimum and np.count_nonzero(drawn) >= width:
+                solutions.loglik[index], solutions.k[index] = self.loglik(minimum.rss, drawn), width
+                solutions.outcome[index] = Outcome.CONVERGED
+                solutions.parameters[index] = [
+                    *minimum.parameters,
+                    np.log(minimum.rss / drawn.sum()),
+                ][:width]
+        return solutions
 
-    def _refitted(self, weights: Array) -> Least | None:
+    def _refitted(self, weights: Array) -> CurveMinimum | None:
         with np.errstate(all="ignore"):
-            return descend(lambda point: weights * self.residuals(point), self.best, self.bounds)
+            return minimise_squares(
+                lambda point: weights * self.residuals(point), self.best, self.bounds
+            )
 
     def means(self, parameters: Array, rows: Array) -> Array:
         size = len(self.response.values)
         curves = (
-            self.function(self.response.variables, each[: len(self.names)]) for each in parameters
+            self.function(self.response.variables, point[: len(self.names)]) for point in parameters
         )
         return np.array(
             [np.broadcast_to(c, size)[row] for c, row in zip(curves, rows, strict=True)]

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import copy
+import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..errors import FailedFitError
+from ..errors import FailedFitError, UnsupportedModelError
 from ..kernels import Array
-from ..kernels.curves import Bounds, descend
+from ..kernels.curves import Bounds, minimise_squares
 from ..model.estimates import Estimates
 from ..model.fit import Fit, lacks
 from ..model.spec import Likelihood
-from .curves import CURVE, KIND, Curve, Observed, parameter_columns
+from .curves import CURVE, KIND, Curve, CurveResponse, parameter_columns
 from .facts import shortfall_notes
 
 # Where a solver leaves the value that it minimised.
 MINIMA = ("fun", "brute_fval", "ampgo_fval", "shgo_fun", "da_fun")
 SAME_MINIMUM = 1e-6  # relative; a robust loss differs from the sum of squares by far more
+SAME_RESIDUALS = 1e-3  # relative; some solvers keep the residuals of their last trial
 
 
 def read(result: Any) -> Fit:
@@ -69,31 +71,53 @@ def _read_curve(result: Any) -> Fit:
         weights = np.abs(np.broadcast_to(result.weights, np.shape(result.data))).ravel()
     if np.iscomplexobj(y):
         raise lacks("real response", "Fit the real and imaginary parts as one array.")
-    kept = np.isfinite(y) if weights is None else np.isfinite(y) & (weights > 0)
     params, given = copy.deepcopy(result.params), dict(result.userkws)
     variables = {
         name: np.array(value, dtype=float).ravel()
         for name, value in given.items()
         if name in model.independent_vars and np.shape(value) == np.shape(result.data)
     }
+    # With nan_policy="omit", lmfit drops a row whose y, x or weight is missing.
+    inputs = [y, *variables.values(), *([] if weights is None else [weights])]
+    kept = np.isfinite(sum(inputs, np.zeros(len(y)))) & (weights is None or weights > 0)
 
     def function(x: dict[str, Array], point: Array) -> Array:
         for name, value in zip(names, point, strict=True):
             params[name].value = value
         params.update_constraints()
-        return np.ravel(model.eval(params, **given | x))
+        values = np.ravel(model.eval(params, **given | x))
+        return values if variables or len(values) != len(kept) else values[kept]
 
     limits = np.array([[params[name].min, params[name].max] for name in names]).reshape(-1, 2)
+    kept_variables = {name: values[kept] for name, values in variables.items()}
     curve = Curve(
         function,
         names,
-        Observed(y[kept].astype(float), "y", variables={k: v[kept] for k, v in variables.items()}),
+        CurveResponse(y[kept].astype(float), "y", variables=kept_variables),
         None if weights is None else weights[kept],
         known_errors=weights is not None and not result.scale_covar,
         bounds=Bounds(*limits.T) if np.isfinite(limits).any() else None,
     )
     start = np.array([result.params[name].value for name in names], dtype=float)
-    theirs = curve.residuals(start)
-    least = descend(curve.residuals, start, curve.bounds)
-    gain = curve.loglik(least.rss) - curve.loglik(float(theirs @ theirs)) if least else 0
-    return curve.fitted(least, shortfall_notes(gain), label=model.name, software="lmfit")
+    with np.errstate(all="ignore"):
+        rss = _sum_of_squares(curve, start, result)
+        minimum = minimise_squares(curve.residuals, start, curve.bounds)
+        gain = curve.loglik(minimum.rss) - curve.loglik(rss) if minimum else 0
+    return curve.fitted(minimum, shortfall_notes(gain), label=model.name, software="lmfit")
+
+
+def _sum_of_squares(curve: Curve, point: Array, result: Any) -> float:
+    """At lmfit's estimates, where it must be what lmfit minimised."""
+    residuals = curve.residuals(point)
+    if undefined := np.count_nonzero(~np.isfinite(residuals)):
+        raise UnsupportedModelError(
+            f"its function is undefined in {undefined} of its rows, so they were not fitted. Drop "
+            "them from the data of every model, or bound its parameters."
+        )
+    rss = float(residuals @ residuals)
+    if result.success and not math.isclose(rss, result.chisqr, rel_tol=SAME_RESIDUALS):
+        raise lacks(
+            "normal likelihood of its data, as its residuals are not (data − model) × weights",
+            "Fit it by ordinary least squares, and do not change the data afterwards.",
+        )
+    return rss

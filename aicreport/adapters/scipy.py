@@ -12,7 +12,7 @@ from ..errors import FailedFitError
 from ..model.fit import Fit
 from ..model.notes import Note, Wording
 from ..model.response import Response
-from .distributions import Sample
+from .distributions import SampleLikelihood
 from .facts import shortfall_notes
 
 TYPED_DIGITS = 8  # an optimiser's value has more, and a typed one has no more
@@ -26,7 +26,9 @@ class ScipyNote(Wording):
 def read(result: Any) -> Fit:
     params = {name: float(value) for name, value in result.params._asdict().items()}
     typed = {k: v for k, v in params.items() if v == float(f"{v:.{TYPED_DIGITS}g}")}
-    sample = Sample(result.pxf.__self__, Response(np.array(result._data, dtype=float), "x"), typed)
+    sample = SampleLikelihood(
+        result.pxf.__self__, Response(np.array(result._data, dtype=float), "x"), typed
+    )
     start = np.array(list(params.values()))
     for name in [name for name in typed if name not in USUAL]:
         if _was_searched(sample, name, start):
@@ -38,10 +40,10 @@ def read(result: Any) -> Fit:
     return fit
 
 
-def _was_searched(sample: Sample, name: str, start: np.ndarray) -> bool:
+def _was_searched(sample: SampleLikelihood, name: str, start: np.ndarray) -> bool:
     """SciPy searches some real shapes, such as nbinom's n, only among whole numbers."""
-    at, value = sample.names.index(name), sample.fixed[name]
-    half = start + 0.5 * np.eye(len(start))[at]
+    index, value = sample.names.index(name), sample.fixed[name]
+    half = start + 0.5 * np.eye(len(start))[index]
     if not (sample.discrete and value.is_integer()) or np.isnan(sample.family.support(*half)[0]):
         return False
     levels = np.full(3, -np.inf)

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..adapters.distributions import DistributionFit
 from ..errors import whole
 from ..selection.candidates import Models
 from ..selection.grouped import for_each_group
 from ..selection.rank import as_table
+from .results.parameters import DistributionParameters
 from .results.side_by_side import MOST_MODELS, SideBySide
 
 
 @for_each_group
 def coef_table(table: Models, *, top: int = 4) -> SideBySide:
     """Set the best models' coefficients side by side, above their K, criterion, Δ and weight.
+
+    For fitted distributions, the rows are their estimated parameters.
 
     Parameters
     ----------
@@ -34,6 +38,9 @@ def coef_table(table: Models, *, top: int = 4) -> SideBySide:
     """
     table = as_table(table)
     models, at = table.ranking.models, table.positions[: whole("top", top, 1, MOST_MODELS)]
+    fits = [fit for fit in models.examples(at) if isinstance(fit, DistributionFit)]
+    if len(fits) == len(at):
+        return DistributionParameters.of(table, fits)
     columns, held = models.holdings(at)
     blocks = list(models.coefficient_blocks(at, columns))
     estimate = np.where(held, np.vstack([block.estimate for block in blocks]), np.nan)

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..adapters.distributions import DistributionFit, Sample, is_discrete, parameter_names
+from ..adapters.censored import ValueRanges
+from ..adapters.distributions import DistributionFit, SampleLikelihood, is_discrete, parameter_names
 from ..errors import (
     AicReportError,
-    AicReportWarning,
     IncomparableModelsError,
     listing,
     naming,
     number,
 )
+from ..kernels import Array
 from ..model.notes import Note, Wording
+from ..model.origin import Grouped
 from ..model.response import Response
-from .samples import by_name, numbers
+from .samples import by_name, complete_rows, fit_groups, groupings, numbers
 
 
 class DistributionNote(Wording):
@@ -28,16 +29,22 @@ class DistributionNote(Wording):
 
 
 def fit_distributions(
-    x: Any, distributions: Mapping[str, Any] | Iterable[Any], **fixed: float | Mapping[str, float]
-) -> dict[str, DistributionFit]:
+    x: Any,
+    distributions: Mapping[str, Any] | Iterable[Any],
+    *,
+    by: Any = None,
+    **fixed: float | Mapping[str, float],
+) -> dict[str, DistributionFit] | Grouped:
     """Fit families of ``scipy.stats`` by maximum likelihood, ready for `aictab`.
 
     Parameters
     ----------
-    x : array
+    x : array or scipy.stats.CensoredData
         Missing values are left out, with a warning.
     distributions : list or dict
         Families or their names, all continuous or all discrete.
+    by : array, pandas.Series or data frame, optional
+        Each value's group. The families are fitted to each group.
     **fixed : float, or dict of model name to float
         Parameters that are not estimated, as ``floc=0`` or ``loc=0``, for every family that has
         them or only for those named. As in SciPy, a continuous family's ``loc`` is otherwise free.
@@ -45,7 +52,8 @@ def fit_distributions(
     Returns
     -------
     dict of str to Fit
-        Each also has ``params``, and the frozen ``distribution``.
+        Each also has ``params``, ``bse`` and the frozen ``distribution``. With ``by``, there is
+        such a dict for each group.
 
     Examples
     --------
@@ -55,22 +63,48 @@ def fit_distributions(
     >>> ar.aictab(fits).best, fits["gamma"].k
     ('lognorm', 2)
     """
-    named = by_name(distributions, "distributions", lambda each: _family(each).name)
-    families = {name: _family(each) for name, each in named.items()}
+    from scipy.stats import CensoredData
+
+    named = by_name(distributions, "distributions", lambda given: _family(given).name)
+    families = {name: _family(given) for name, given in named.items()}
     kinds = {is_discrete(family): name for name, family in families.items()}
     if len(kinds) > 1:
         raise IncomparableModelsError(
             f"Models {kinds[True]!r} and {kinds[False]!r} are not comparable: one likelihood is a "
             "probability mass and the other is a density. Use distributions of one kind."
         )
-    response, held = _response(x), _fixed(families, fixed)
-    fits = {}
+    held = _fixed(families, fixed)
+    if isinstance(x, CensoredData):
+        if by is not None:
+            raise AicReportError(
+                "CensoredData does not keep the order of its rows, so by= cannot be matched to "
+                "them. Make one for each group, and pass their tables to panels."
+            )
+        return _fit_each(families, ValueRanges.from_scipy(x).response("x"), held)
+    values, name = numbers(x, "x"), str(getattr(x, "name", None) or "x")
+
+    def fit_rows(rows: Array) -> dict[str, DistributionFit]:
+        labels = x.index[rows] if isinstance(x, pd.Series) else None
+        return _fit_each(families, Response(values[rows], name, labels), held)
+
+    groups = None if by is None else groupings(by, x)
+    complete = complete_rows(np.isnan(values), groups)
+    return fit_rows(complete) if groups is None else fit_groups(groups, complete, fit_rows)
+
+
+def _fit_each(
+    families: Mapping[str, Any], response: Response, held: Mapping[str, Mapping[str, float]]
+) -> dict[str, DistributionFit]:
+    values, fits = response.values, {}
+    if len(values) < 2 or (values.min() == values.max() and not response.extras):
+        raise AicReportError(
+            "x needs at least two different values, or the likelihood is unbounded. Check it."
+        )
     for name, family in families.items():
         with naming(name):
-            fit = fits[name] = Sample(family, response, held[name]).fitted(label=name)
-        loc = held[name].get("loc", response.values[0])
-        inside = response.values.min() <= loc <= response.values.max()
-        if not inside and family.support(*fit.values)[0] == -np.inf:
+            fit = fits[name] = SampleLikelihood(family, response, held[name]).fitted(label=name)
+        loc = held[name].get("loc", values[0])
+        if not values.min() <= loc <= values.max() and family.support(*fit.values)[0] == -np.inf:
             fit.notes += (Note(DistributionNote.CENTRED, (loc,)),)
     return fits
 
@@ -87,20 +121,6 @@ def _family(given: Any) -> Any:
     return family
 
 
-def _response(x: Any) -> Response:
-    values = numbers(x, "x")
-    rows = x.index if isinstance(x, pd.Series) else None
-    if (lost := np.isnan(values)).any():
-        message = f"Left out {lost.sum()} of {len(lost)} values that are missing."
-        warnings.warn(message, AicReportWarning, stacklevel=3)
-        values, rows = values[~lost], None if rows is None else rows[~lost]
-    if len(values) < 2 or values.min() == values.max():
-        raise AicReportError(
-            "x needs at least two different values, or the likelihood is unbounded. Check it."
-        )
-    return Response(values, str(getattr(x, "name", None) or "x"), rows)
-
-
 def _fixed(families: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, dict[str, float]]:
     """Each model's fixed parameters, by name."""
     held = {k: {"loc": 0.0} if is_discrete(v) else {} for k, v in families.items()}
@@ -113,15 +133,15 @@ def _fixed(families: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, d
                 f"{keyword}= is not a parameter of {listing(values.keys() - owners or families)}. "
                 "Fix a parameter by its name in SciPy, such as floc=0, for models of this set."
             )
-        for name, each in values.items():
-            held[name][str(meant[name])] = number(keyword, each)
+        for name, setting in values.items():
+            held[name][str(meant[name])] = number(keyword, setting)
     return held
 
 
 def _meant(keyword: str, family: Any) -> str | None:
     """SciPy spells a fixed shape ``fa``, ``fix_a`` or ``f0``."""
-    for at, name in enumerate(parameter_names(family)):
-        numbered = (f"f{at}",) if at < family.numargs else ()
+    for index, name in enumerate(parameter_names(family)):
+        numbered = (f"f{index}",) if index < family.numargs else ()
         if keyword in (name, f"f{name}", f"fix_{name}", *numbered):
             return name
     return None

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from ..adapters.distributions import DistributionFit
 from ..kernels import Array
 from ..kernels.least_squares import basis_of
 from ..model.fit import Fit, estimates_of
@@ -34,6 +35,10 @@ def nesting(pair: Pair) -> Nesting:
         return Nesting.NONE
     if not all(map(_can_check, pair.fits)):
         return Nesting.ASSUMED
+    if isinstance(small, DistributionFit) and isinstance(large, DistributionFit):
+        if not small.is_special_case_of(large):
+            return Nesting.NONE
+        return Nesting.BOUNDARY if edges(small, large) else Nesting.INSIDE
     inner, outer = small.structure, large.structure
     if inner is None or outer is None or inner.setting != outer.setting:
         return Nesting.NONE
@@ -65,6 +70,8 @@ def _may_be_spanned(small: Fit, large: Fit) -> bool:
 
 def edges(small: Fit, large: Fit) -> int:
     """How many of the larger model's parameters are at the edge of their range in the smaller."""
+    if isinstance(small, DistributionFit) and isinstance(large, DistributionFit):
+        return int(small.is_limit_of(large))
     ours, theirs = (
         len(fit.estimates.random) if fit.spec.form is Form.MIXED and fit.estimates else 0
         for fit in (small, large)

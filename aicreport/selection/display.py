@@ -42,7 +42,11 @@ STATISTICS = {
         Under("𝑅²", "Cond."),
     ),
     "entropy": ("Entropy", "", "certainty of the classification, from 0 to 1", None),
+    "chi2": ("χ²", "Chi2", "sum of the squared residuals over their known variances", None),
+    "reduced_chi2": ("χ²/df", "Chi2/df", "χ² over the residual degrees of freedom", None),
 }  # fmt: skip
+# The statistic that a table shows unasked, if all its models are of this form and some have it.
+USUAL_STATISTICS = {Form.LATENT: "entropy", Form.CURVE: "chi2"}
 SUPPORT = {"substantial": 2, "some": 7, "little": 10, "none": np.inf}
 
 
@@ -98,13 +102,16 @@ def describe(table: Ranked) -> Table:
         shown.append("support")
     elif last in (Cut.RAW, Cut.RATIO):
         title = f"Confidence set of models based on {name}"
-    if all(fit.spec.form is Form.LATENT for fit in ranking.models.examples()):
-        shown += [key for key in statistic_keys(table) if key == "entropy"]
+    shown = [key for key in shown if key in fields.usual]
+    for form, key in USUAL_STATISTICS.items():
+        alike = all(fit.spec.form is form for fit in ranking.models.examples())
+        if alike and key not in shown and key in statistic_keys(table):
+            shown.append(key)
     return Table(
         title,
         fields,
         len(table),
-        [key for key in shown if key in fields.usual or key == "entropy"],
+        shown,
         [str(note) for note in table_notes(table, table.labels)],
         groups={"terms": fields.term_keys},
         ranked=True,

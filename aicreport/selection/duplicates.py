@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..adapters.distributions import DistributionFit
 from ..kernels import Array
 from ..model.fit import Fit
 from .comparability import Comparison
@@ -14,13 +15,17 @@ from .comparability import Comparison
 SAME_LOGLIK = 1e-9  # relative; two optimisers at one maximum agree at least this well
 SAME_FITTED = 1e-4  # of their range; estimates are known to about the root of that
 SAME_LEVEL = 1e-7  # of their size, for fitted values that hardly vary
+# Distributions are fitted by a simplex, which stops once no table would show the difference.
+SAME_SIMPLEX_LOGLIK = 5e-4
+SAME_LOG_DENSITY = 0.01  # the root mean square difference between two such fits of one family
 RECENT_LEADERS = 20  # a symmetric design can tie thousands of models
 
 
 def duplicates(fits: Sequence[Fit], loglik: Array, comparison: Comparison) -> list[list[int]]:
     """Groups of models that are the same model, by position."""
     order = np.argsort(loglik, kind="stable")
-    close = np.diff(loglik[order]) <= SAME_LOGLIK * (1 + np.abs(loglik[order][1:]))
+    slack = SAME_SIMPLEX_LOGLIK if all(isinstance(f, DistributionFit) for f in fits) else 0.0
+    close = np.diff(loglik[order]) <= slack + SAME_LOGLIK * (1 + np.abs(loglik[order][1:]))
     groups: dict[int, list[int]] = defaultdict(list)
     leaders: list[int] = []
     for place in np.flatnonzero(close).tolist():
@@ -46,6 +51,9 @@ def _same_model(fits: Sequence[Fit], first: int, second: int, comparison: Compar
         return False
     if {first, second} & (comparison.unpaired | comparison.scales.keys()):
         return True
+    if isinstance(a, DistributionFit) and isinstance(b, DistributionFit):
+        ours, theirs = (np.sort(fit.likelihood.logs(fit.values)) for fit in (a, b))
+        return bool(np.sqrt(np.mean((ours - theirs) ** 2)) < SAME_LOG_DENSITY)
     # A symmetric design gives different models the same likelihood.
     ours, theirs = (_fitted(fits[at], comparison.orders.get(at)) for at in (first, second))
     tolerance = SAME_FITTED * (np.ptp(ours) if ours.size else 0) + SAME_LEVEL * np.abs(ours).max(

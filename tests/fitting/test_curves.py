@@ -172,3 +172,125 @@ def test_a_function_of_single_numbers_finds_its_starts_too():
 
     fit = ar.fit_curves(careful, X * 1e4, Y)["careful"]
     assert fit.loglik == pytest.approx(FROM_R["saturating"]["loglik"])
+
+
+def bell(x, place, width):
+    return np.exp(-(((x - place) / width) ** 2) / 2)
+
+
+PEAKED = {
+    "decay": (lambda x, m, s, a, b, k: a * bell(x, m, s) + b * np.exp(-k * x), (8, 500, 0.02)),
+    "dip": (lambda x, m, s, a, c, d: a / (1 + ((x - m) / s) ** 2) + c + d * x, (-8, 90, -0.5)),
+    "power": (lambda x, m, s, a, b, k: a * bell(x, m, s) + b * x**k, (8, 5e5, -2)),
+    "two": (lambda x, m, s, a, n, t, b: a * bell(x, m, s) + b * bell(x, n, t), (8, 141, 3, 5)),
+}
+
+
+@pytest.mark.parametrize("name", PEAKED)
+@pytest.mark.parametrize(("place", "width", "rows"), [(104, 2, 61), (125, 2, 61), (153, 0.2, 900)])
+def test_a_peak_is_found_wherever_it_lies(name, place, width, rows):
+    (function, rest), x = PEAKED[name], np.linspace(100, 160, rows)
+    truth = (place, width, *rest)
+    y = np.random.default_rng(rows).normal(function(x, *truth))
+    found, guided = (ar.fit_curves({"f": function}, x, y, p0=p0)["f"] for p0 in (None, truth))
+    assert found.loglik > guided.loglik - 1e-4
+    leftmost = min(place, 141) if name == "two" else place
+    assert found.params["s"] > 0 and found.params["m"] == pytest.approx(leftmost, abs=1)
+
+
+def biexponential(t, a, fast, b, slow):
+    return a * np.exp(-fast * t) + b * np.exp(-slow * t)
+
+
+def indometh():
+    subjects = reference("curves")["indometh"]
+    frames = [
+        pd.DataFrame({"subject": name, "time": rows["time"], "conc": rows["conc"]})
+        for name, rows in subjects.items()
+    ]
+    return subjects, pd.concat(frames, ignore_index=True).sample(frac=1, random_state=0)
+
+
+def test_each_subjects_biexponential_matches_nls_with_the_fast_phase_first():
+    subjects, rows = indometh()
+    fits = ar.fit_curves(biexponential, rows.time, rows.conc, by=rows.subject.sort_index())
+    assert list(fits) == list(subjects) and list(ar.aictab(fits)) == list(subjects)
+    for name, expected in subjects.items():
+        fit = fits[name]["biexponential"]
+        assert fit.loglik == pytest.approx(expected["loglik"], abs=1e-5)
+        assert fit.params.to_list() == pytest.approx(expected["estimate"], rel=2e-3)
+        life = ar.modavg_function(fit, lambda model: np.log(2) / model["slow"]).to_frame()
+        assert life[["estimate", "se"]].iloc[0].to_list() == pytest.approx(
+            expected["half_life"], 2e-3
+        )
+
+
+@pytest.mark.parametrize(
+    ("function", "p0", "order"),
+    [
+        (lambda t, a, b, k, m: biexponential(t, a, 1 / k, b, 1 / m), None, "k < m"),
+        (lambda t, c, f, k, m: biexponential(t, c * f, k, c * (1 - f), m), None, "k > m"),
+        (lambda t, a, k, b, m: biexponential(t, a, k, b, m), {"k": 0.2, "m": 2}, "k < m"),
+        (lambda t, a, k, b, m: biexponential(t, a, k, b, m), [1, 0.2, 1, 2], "k < m"),
+    ],
+)
+def test_phases_have_one_order_however_they_are_written(function, p0, order):
+    _, rows = indometh()
+    fits = ar.fit_curves({"f": function}, rows.time, rows.conc, p0=p0, by=rows.subject)
+    assert pd.DataFrame([group["f"].params for group in fits.values()]).eval(order).all()
+
+
+def test_groups_may_be_columns_of_x_and_carry_their_errors(data):
+    data["half"] = np.where(data.index == 0, None, np.where(data.index < 60, "a", "b"))
+    with pytest.warns(ar.AicReportWarning, match="1 of 120"):
+        fits = ar.fit_curves(
+            {"line": lambda v, a, b: a + b * v["x"]}, data[["x", "half"]], data.y, by="half",
+            sigma=data.w**-0.5,
+        )  # fmt: skip
+    rows = data[1:60]
+    assert fits["a"]["line"].loglik == pytest.approx(
+        smf.wls("y ~ x", rows, weights=rows.w).fit().llf
+    )
+    with pytest.raises(ar.AicReportError, match=r"Where group is 0.*2 parameters for 2 rows"):
+        ar.fit_curves(line, data.x, data.y, by=np.arange(120) // 2)
+    with pytest.raises(ar.AicReportError, match="value for each row"):
+        ar.fit_curves(line, data.x, data.y, by="half")
+
+
+def oral(t, ka, ke, volume, dose=4.02):
+    return dose * ka / (volume * (ka - ke)) * (np.exp(-ke * t) - np.exp(-ka * t))
+
+
+def test_a_default_is_a_start_and_a_keyword_is_a_constant():
+    expected = reference("curves")["theoph"]
+    x, y = expected["time"], expected["conc"]
+    with pytest.raises(ar.AicReportError, match=r"'oral'.*'dose'.*\*, dose=4.02"):
+        ar.fit_curves(oral, x, y)
+    fits = ar.fit_curves({"f": lambda t, ka, ke, v, *, dose=4.02: oral(t, ka, ke, v, dose)}, x, y)
+    assert (fits["f"].k, fits["f"].loglik) == (4, pytest.approx(expected["loglik"]))
+    assert fits["f"].params[:2].to_list() == pytest.approx([expected["ka"], expected["ke"]], 1e-3)
+    assert "ka and ke exchanged" in " ".join(ar.aictab(fits).notes)
+    fit = ar.fit_curves({"f": lambda x, top, half=3: saturating(x, top, half)}, X, Y)["f"]
+    assert fit.params.to_dict() == pytest.approx(FROM_R["saturating"]["estimate"], rel=1e-4)
+
+
+def test_known_errors_give_a_column_of_chi_squared(data):
+    fits = ar.fit_curves(line, data.x, data.y, sigma=data.w**-0.5, absolute_sigma=True)
+    table, expected = ar.aictab(fits), smf.wls("y ~ x", data, weights=data.w).fit().ssr
+    assert table.to_frame()["chi2"].iloc[0] == pytest.approx(expected) and "Chi2" in str(table)
+    reduced = table.to_frame(columns=["reduced_chi2"])["reduced_chi2"]
+    assert reduced.iloc[0] == pytest.approx(expected / 118)
+    assert "chi2" not in ar.aictab(ar.fit_curves(line, data.x, data.y, sigma=data.w)).to_frame()
+
+
+def test_an_ec50_and_a_return_level_match_the_delta_method_in_r():
+    assay, maxima = (reference("curves")[key] for key in ("dnase", "gev"))
+    curves = {"f": lambda x, low, top, half, slope: low + hill(x, top - low, half, slope)}
+    ec50 = ar.modavg_function(
+        ar.fit_curves(curves, assay["conc"], assay["density"]), lambda p: p["half"]
+    )
+    level = ar.modavg_function(
+        ar.fit_distributions(maxima["x"], "genextreme"), lambda d: d.isf(0.01)
+    )
+    for ours, theirs in ((ec50, assay["ec50"]), (level, maxima["level"])):
+        assert ours.to_frame()[["estimate", "se"]].iloc[0].to_list() == pytest.approx(theirs, 2e-3)

@@ -5,6 +5,7 @@ from scipy import stats
 from support import reference
 
 import aicreport as ar
+from aicreport.reporting.densities import plot_qq
 
 FROM_R = reference("other_models")["distributions"]
 POSITIVE = ["lognorm", "gamma", "weibull_min", "expon"]
@@ -69,6 +70,7 @@ def test_tests_and_resamples(data):
     [
         (lambda r: r.gamma(0.5, size=80), "gamma", {}, "'gamma'.*unbounded.*floc=0"),
         (lambda r: r.weibull(0.7, 80), "weibull_min", {}, "unbounded"),
+        (lambda r: r.gamma(0.5, size=80), "pearson3", {}, "unbounded"),
         (lambda r: r.beta(0.5, 0.5, 80), "beta", {}, "unbounded"),
         (lambda r: r.lognormal(0, 2.5, 8), "lognorm", {}, "unbounded"),
         (lambda r: np.append(np.ones(60), r.normal(size=20)), "t", {}, "unbounded"),
@@ -139,3 +141,77 @@ def test_a_free_location_where_scipys_start_fails(name, seed):
     near = x.min() - np.geomspace(1e-4, 0.1, 30)
     profile = max(family.logpdf(x, *family.fit(x, floc=loc)).sum() for loc in near)
     assert fit.k == 3 and fit.loglik == pytest.approx(profile, abs=0.01)
+
+
+def test_the_quantile_plot_sets_each_value_against_its_fitted_quantile(data):
+    pytest.importorskip("matplotlib")
+    fits = ar.fit_distributions(data.pos, "gamma", floc=0)
+    x, y = plot_qq(fits).lines[0].get_data()
+    assert y.tolist() == sorted(data.pos)
+    assert fits["gamma"].distribution.cdf(x) == pytest.approx((np.arange(120) + 0.5) / 120)
+
+
+def test_the_table_of_parameters_has_closed_form_errors(data):
+    x, positive = data.pos, {"lognorm": 0, "expon": 0}
+    table = ar.coef_table(ar.fit_distributions(x, [*positive, "norm", "uniform"], floc=positive))
+    frame, sd, spread = table.to_frame(), x.std(ddof=0), np.log(x).std(ddof=0)
+    rows = ["loc", "loc SE", "scale", "scale SE"]
+    expected = [x.mean(), sd / 120**0.5, sd, sd / 240**0.5]
+    assert frame.loc[rows, "norm"].to_list() == pytest.approx(expected, 1e-3)
+    assert frame.loc["s SE", "lognorm"] == pytest.approx(spread / 240**0.5, 1e-3)
+    assert frame.loc["scale SE", "expon"] == pytest.approx(x.mean() / 120**0.5, 1e-3)
+    assert np.isnan([frame.loc["loc", "expon"], frame.loc["scale SE", "uniform"]]).all()
+    notes = " ".join(table.notes)
+    assert "loc = 0 in" in notes and "edge of the support" in notes
+
+
+def test_a_shape_at_its_limit_has_no_error():
+    fit = ar.fit_distributions(np.repeat([2, 3, 4], 30), "nbinom")["nbinom"]
+    assert fit.bse.isna().all()
+
+
+def test_each_group_has_its_own_fits(data):
+    halves = np.repeat(["a ", "b"], 60)
+    fits = ar.fit_distributions(data.y, ["norm", "laplace"], by=halves)
+    assert fits["b"]["norm"].params["loc"] == pytest.approx(data.y[60:].mean())
+    assert list(ar.aictab(fits)) == ["a", "b"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_family_under_two_names_is_noted(seed):
+    x = 50 + np.random.default_rng(seed).gamma(5, 2, 150)
+    with pytest.warns(ar.AicReportWarning, match="same model"):
+        notes = ar.aictab(ar.fit_distributions(x, ["gamma", "pearson3", "lognorm"])).notes
+    (twins,) = (note for note in notes if "same model" in note)
+    assert "gamma" in twins and "pearson3" in twins and "lognorm" not in twins
+
+
+def test_gumbel_is_tested_against_the_extreme_value_family():
+    expected = reference("curves")["gev"]
+    fits = ar.fit_distributions(expected["x"], ["gumbel_r", "genextreme"])
+    assert ar.lrtest(*fits.values()).pvalue == pytest.approx(
+        stats.chi2.sf(expected["statistic"], 1), 1e-3
+    )
+    errors = fits["genextreme"].bse[["loc", "scale", "c"]]
+    assert errors.to_list() == pytest.approx(expected["se"], 2e-3)
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "nested"),
+    [
+        (("gamma", {"a": 2, "loc": 0}), ("gamma", {"loc": 0}), True),
+        (("norm", {"loc": 2}), ("norm", {}), True),
+        (("norm", {}), ("t", {}), True),
+        (("weibull_min", {"loc": 0}), ("gengamma", {"loc": 0}), True),
+        (("expon", {"loc": 0}), ("gamma", {"a": 2}), False),
+        (("expon", {"loc": 0}), ("gamma", {"loc": -1}), False),
+        (("norm", {}), ("genextreme", {}), False),
+    ],
+)
+def test_nesting_follows_what_is_fixed(small, large, nested, data):
+    fits = [ar.fit_distributions(data.pos, name, **fixed)[name] for name, fixed in (small, large)]
+    if nested:
+        assert ar.lrtest(*fits).df == 1
+    else:
+        with pytest.raises(ar.IncomparableModelsError, match="not nested"):
+            ar.lrtest(*fits)

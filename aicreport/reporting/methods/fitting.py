@@ -43,8 +43,9 @@ def fitting(compared: ComparedModels, *, counted: bool = True) -> Iterator[State
     if response and (events := response.extras.get(Extra.CENSORING)) is not None:
         censored = figure(response.counts @ (events == 0))
         yield say(
-            "censoring", n=figure(response.counts.sum()), censored=censored, event=_event(compared)
-        )
+            "censoring", n=figure(response.counts.sum()), censored=censored, event=_event(compared),
+            timed=not compared.all_are(Form.DISTRIBUTION),
+        )  # fmt: skip
     if not surveyed:
         yield from _sample(compared)
     specs = {fit.spec for fit in compared.fits}
