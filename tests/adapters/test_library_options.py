@@ -153,6 +153,7 @@ def test_forecast_limits_have_the_shape_of_the_errors(errors, returns):
     expected = forecast.mean.iloc[-1, 0] + forecast.variance.iloc[-1, 0] ** 0.5 * quantiles
     limits = ar.modavg_pred([result], 1, level=0.99).to_frame()[["lower", "upper"]]
     assert limits.iloc[0].to_numpy() == pytest.approx(expected, 2e-3)
+    assert "normal" not in " ".join(ar.modavg_pred({"m": result}, 1).notes)
 
 
 @pytest.mark.parametrize("process", ["GARCH", "EGARCH"])

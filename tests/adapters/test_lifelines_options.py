@@ -132,11 +132,18 @@ def test_a_fit_in_raw_units_is_at_its_maximum_or_is_refused():
     d = pd.DataFrame({"year": random.integers(1990, 2020, 300), "event": 1})
     d["time"] = np.exp(6 + 0.02 * (d.year - 2000) + 0.5 * random.logistic(size=300))
     model = regression(lifelines.LogLogisticAFTFitter(), d)
-    best = regression(lifelines.LogLogisticAFTFitter(), d.assign(year=d.year - 2005))
+    best = regression(lifelines.LogLogisticAFTFitter(), d, formula="I(year - 2005)")
     assert ar.as_fit(best).notes == () and model.log_likelihood_ < best.log_likelihood_ - 1
     assert ar.as_fit(model, d).loglik == pytest.approx(best.log_likelihood_, abs=0.01)
     with pytest.raises(ar.UnsupportedModelError, match=r"as_fit\(model, data\)"):
         ar.as_fit(model)
+    # A fit that was stopped a fifth of a unit short, along the same ridge.
+    ridge = best.variance_matrix_.to_numpy()[1] / best.standard_errors_.iloc[1] * 0.4**0.5
+    intercept, slope, shape = best.params_.to_numpy() + ridge
+    start = np.array([intercept - 2005 * slope, slope * d.year.std(), shape])
+    near = regression(lifelines.LogLogisticAFTFitter(), d, formula="year", initial_point=start)
+    assert 0.05 < best.log_likelihood_ - near.log_likelihood_ < 0.4
+    assert "may have stopped" in " ".join(ar.aictab([near]).notes)
 
 
 def test_stratified_baselines_are_ranked_and_tested_against_plain_ones(data):

@@ -60,7 +60,9 @@ SPELT = {
 def read(result: Any, data: Any = None) -> Fit:
     name = type(result).__name__.removesuffix("Fitter")
     family = name.removesuffix("AFT").removesuffix("Regression")
-    frame = as_pandas(data).copy() if data is not None and hasattr(result, "regressors") else None
+    frame = data if hasattr(result, "regressors") else None
+    # A frame keeps its own types, on which lifelines' order within a stratum depends.
+    frame = frame if frame is None or isinstance(frame, pd.DataFrame) else as_pandas(frame)
     response, fitter = _response(result, frame), fitter_of(result)
     accelerated = name in LOG_TIME or type(result).__name__ in ERROR_MEDIANS
     link = Link.LOG_TIME if accelerated else Link.OTHER
@@ -114,7 +116,8 @@ def _response(result: Any, frame: pd.DataFrame | None) -> Response:
     if names := strata_names(result):  # whose values have replaced the labels of the rows
         known = frame is not None and len(frame) == len(times) and set(names) <= set(frame)
         rows = frame.index[in_strata(result, frame)[1]] if frame is not None and known else None
-    response = response_from(times, events, given, None, rows=rows, frame=frame)
+    kept = None if frame is None else as_pandas(frame).copy()
+    response = response_from(times, events, given, None, rows=rows, frame=kept)
     if events.all() and not between:
         extras = dict(response.extras)
         del extras[Extra.CENSORING]

@@ -11,6 +11,7 @@ import numpy as np
 from ...kernels import Array
 from ...model.estimates import NO_ESTIMATES
 from ...model.notes import Note, Wording
+from ...model.spec import Form
 from ...render.cells import decimals, write_cells, write_number
 from ...render.table import Field, Table, Under, field_of
 from ...render.words import percent
@@ -29,6 +30,7 @@ class AverageNote(Wording):
     OWN_VARIANCES = "Variances already allow for overdispersion, and are not multiplied by ĉ."
     TAIL_AREAS = "Intervals are from model-averaged tail areas, using {}."
     OF_ONE_MODEL = "Intervals use {}."
+    OWN_ERRORS = "the fitted distribution of the errors"
 
 
 def inflation_notes(table: SelectionTable) -> Iterator[Note]:
@@ -130,7 +132,10 @@ class Averaged(Labelled):
         fits = table.ranking.models.examples(table.positions)
         methods = dict.fromkeys((fit.estimates or NO_ESTIMATES).df_method for fit in fits)
         code = AverageNote.TAIL_AREAS if len(table) > 1 else AverageNote.OF_ONE_MODEL
-        yield note(code, "; or ".join(method.value for method in methods))
+        wording = "; or ".join(method.value for method in methods)
+        if any(fit.spec.form is Form.VOLATILITY for fit in fits):
+            wording = AverageNote.OWN_ERRORS.value
+        yield note(code, wording)
 
     def frame_columns(self, table: Table) -> list[str]:
         return ["estimate", "se", "lower", "upper"]
