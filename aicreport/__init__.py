@@ -40,7 +40,7 @@ _MODULES = {
     "render.panels": "Panels panels",
     "reporting.check_plots": "plot_checks",
     "reporting.curves": "plot_predictions",
-    "reporting.densities": "plot_densities",
+    "reporting.densities": "plot_densities plot_qq",
     "reporting.document": "Report report",
     "reporting.forest": "plot_coefficients",
     "reporting.plots": "plot_importance plot_terms plot_weights",

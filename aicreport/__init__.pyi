@@ -42,6 +42,7 @@ from .render.panels import Panels as Panels
 from .render.panels import panels as panels
 from .reporting.curves import plot_predictions as plot_predictions
 from .reporting.densities import plot_densities as plot_densities
+from .reporting.densities import plot_qq as plot_qq
 from .reporting.document import Report as Report
 from .reporting.document import report as report
 from .reporting.forest import plot_coefficients as plot_coefficients

@@ -19,6 +19,7 @@ from ..model.fit import Fit, estimates_of
 from ..model.protocols import NewData, Prediction
 from ..model.spec import Form
 from ..model.terms import Column
+from ..regression.regression import Regression
 from ..selection.candidates import Models
 from ..selection.combination import Combination
 from ..selection.comparability import Comparison
@@ -53,7 +54,8 @@ def modavg_function(
     function : callable
         Gives a number, an array, or a dict of numbers by name, and must be smooth. For fitted
         distributions it is passed the frozen SciPy distribution. Otherwise it is passed a Series
-        of the parameters by name, in which a coefficient that a regression lacks is zero.
+        of the parameters by name, in which a coefficient that a regression lacks is zero. A
+        family's own parameters, such as a Weibull model's ``Scale``, follow the coefficients.
     scale : {"identity", "log", "logit"}, default "identity"
         On which intervals are formed: "log" keeps them positive, and "logit" between 0 and 1.
     level, interval
@@ -190,16 +192,31 @@ def _as_predicting(fit: Fit, caller: Caller, columns: Sequence[Column]) -> Fit:
         estimates = estimates_of(fit)
         slots = {column.key: slot for slot, column in enumerate(estimates.columns)}
         places = {c.name: slots.get(c.key, -1) for c in (*estimates.columns, *columns)}
-        names, order = pd.Index(list(places)), list(places.values())
-        errors = estimates.se[: len(estimates.columns)]
+        order, width = list(places.values()), len(estimates.columns)
+        size = len(estimates.parameters) if _shapes(fit, estimates.parameters) else width
+        errors = estimates.se[:size]
         # What the data do not identify is NaN, and so is any function of it.
-        unknown = np.where(np.isnan(estimates.coefficients + errors), np.nan, 0.0)
+        unknown = np.where(np.isnan(estimates.parameters[:size] + errors), np.nan, 0.0)
 
-        def by_name(coefficients: Array) -> pd.Series:
-            return pd.Series(np.append(coefficients + unknown, 0.0)[order], names)
+        def by_name(point: Array) -> pd.Series:
+            point = point + unknown
+            shapes = _shapes(fit, point) if size > width else {}
+            values = np.append(point[:width], 0.0)[order]
+            return pd.Series([*values, *shapes.values()], [*places, *shapes], float)
 
         predictor = FunctionPredictor(caller, by_name, np.nan_to_num(errors + unknown))
-    return Fit(loglik=fit.loglik, k=fit.k, nobs=fit.nobs, estimates=estimates, predictor=predictor)
+    return Fit(
+        loglik=fit.loglik, k=fit.k, nobs=fit.nobs, spec=fit.spec, estimates=estimates,
+        predictor=predictor,
+    )  # fmt: skip
+
+
+def _shapes(fit: Fit, parameters: Array) -> dict[str, float]:
+    """The parameters that are not coefficients, of a model that is not least squares."""
+    estimates, regression = estimates_of(fit), fit.submodels
+    if isinstance(regression, Regression) and not fit.spec.linear:
+        return {part.name: part.value for part in regression.dispersions(parameters)}
+    return dict(zip(estimates.shapes, parameters[len(estimates.columns) :], strict=False))
 
 
 def _frozen(fit: DistributionFit, estimates: Array) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,6 +22,18 @@ class Adjustment(Enum):
     HOLM = "Holm’s method"
     SIDAK = "Šidák’s method"
     NONE = ""
+
+
+@np.errstate(divide="ignore")
+def sidak(pvalues: Array | float, tests: float) -> Array:
+    """The chance that the least of so many P-values is as small."""
+    return -np.expm1(tests * np.log1p(-np.minimum(pvalues, 1.0)))
+
+
+def holm(pvalues: Array | Sequence[float]) -> Array:
+    order = np.argsort(pvalues, kind="stable")
+    scaled = np.array(pvalues)[order] * np.arange(len(order), 0, -1)
+    return np.minimum(np.maximum.accumulate(scaled), 1.0)[np.argsort(order)]
 
 
 class Comparisons(NamedTuple):
@@ -45,11 +58,9 @@ class Comparisons(NamedTuple):
             case Adjustment.BONFERRONI:
                 pvalues = pvalues * self.size
             case Adjustment.SIDAK:
-                with np.errstate(divide="ignore"):
-                    pvalues = -np.expm1(self.size * np.log1p(-pvalues))
+                pvalues = sidak(pvalues, self.size)
             case Adjustment.HOLM:
-                order = np.argsort(pvalues)
-                pvalues[order] = np.maximum.accumulate(pvalues[order] * np.arange(self.size, 0, -1))
+                pvalues = holm(pvalues)
         return np.minimum(pvalues, 1.0)
 
     def critical(self, level: float, df: Array) -> Array:

@@ -12,6 +12,7 @@ from .. import families
 from ..adapters.innovations import innovations_of
 from ..errors import AicReportError, naming, whole
 from ..families.base import Measure
+from ..inference.pairs import table_of_one
 from ..kernels import Array
 from ..model.diagnostics import Diagnostic
 from ..model.fit import Fit
@@ -20,11 +21,7 @@ from ..model.notes import ModelNote
 from ..model.spec import Zeros
 from ..regression.observations import HazardObservations
 from ..selection.candidates import Models, gather
-from ..selection.comparability import Comparison
-from ..selection.criteria import CRITERIA
 from ..selection.grouped import for_each_group
-from ..selection.models import ModelSet
-from ..selection.ranking import Ranking
 from ..selection.table import SelectionTable
 from . import dependence, patterns, screens
 from .distribution import MomentTests, simulations_for, uniformity
@@ -93,9 +90,7 @@ def check(
     seed, nsim = whole("seed", seed, 0), None if nsim is None else whole("nsim", nsim)
     name, fit, chosen_as = _chosen(models)
     known = models.labels if isinstance(models, SelectionTable) else Labels()
-    alone, scores = ModelSet([name], [fit], Comparison()), {"value": np.zeros(1)}
-    parent = SelectionTable(Ranking(CRITERIA["AIC"], alone, scores, labels=known | labels))
-    checks = Checks(parent, [], seed, chosen_as=chosen_as)
+    checks = Checks(table_of_one(name, fit, known | labels), [], seed, chosen_as=chosen_as)
     generator = _generator(fit, seed)
     with naming(name), np.errstate(all="ignore"):
         if fit.diagnostics is not None:

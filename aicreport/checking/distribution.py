@@ -7,13 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
+from ..averaging.multiplicity import sidak
 from ..kernels import Array
 from ..kernels.density import first_column
 from ..kernels.least_squares import lengths_of
 from ..model.diagnostics import Diagnostic
 from .remedies import Remedies
 from .residuals import ResidualModel
-from .tails import sidak, two_sided
+from .tails import two_sided
 
 SHAPE_SHARE = 0.7  # of the uniformity test's level; estimation leaves the other part little to find
 MOST_SHAPIRO = 5_000  # rows for which the Shapiro–Wilk P-value is known
@@ -48,8 +49,8 @@ def uniformity(model: ResidualModel, remedies: Remedies, normal: bool) -> Diagno
         shape = stats.normaltest(residuals) if large else stats.shapiro(residuals)
         names = f"Kolmogorov–Smirnov and {'D’Agostino–Pearson' if large else 'Shapiro–Wilk'} tests"
         pvalue, symbol, statistic = min(
-            (sidak(far, 1 / (1 - SHAPE_SHARE)), symbol, statistic),
-            (sidak(shape.pvalue, 1 / SHAPE_SHARE), "𝐾²" if large else "𝑊", shape.statistic),
+            (float(sidak(far, 1 / (1 - SHAPE_SHARE))), symbol, statistic),
+            (float(sidak(shape.pvalue, 1 / SHAPE_SHARE)), "𝐾²" if large else "𝑊", shape.statistic),
         )
     return Diagnostic(
         "uniformity", "Uniformity", symbol, float(statistic), float(pvalue),

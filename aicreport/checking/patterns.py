@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..adapters.curves import Observed
+from ..averaging.multiplicity import sidak
 from ..kernels import Array
 from ..kernels.least_squares import basis_of
 from ..model.diagnostics import Diagnostic
@@ -17,7 +18,6 @@ from ..model.fit import Fit
 from ..model.terms import Column, Term
 from .remedies import Remedies
 from .residuals import ResidualModel, Variance
-from .tails import sidak
 
 KNOTS = (0.05, 0.35, 0.65, 0.95)  # quantiles; with these a spline is stable in small samples
 NEW_DIRECTION = 1e-7  # of a column's squared length: less is already in the model
@@ -187,7 +187,7 @@ def strongest(patterns: Sequence[Pattern], remedies: Remedies, level: float) -> 
     finding, variables = _finding(named)
     aspects = " and spread" if any(pattern.in_spread for pattern in patterns) else ""
     return Diagnostic(
-        "pattern", "Pattern", "𝐹", named.statistic, sidak(least.pvalue, len(patterns)),
+        "pattern", "Pattern", "𝐹", named.statistic, float(sidak(least.pvalue, len(patterns))),
         "patterns in the residuals", _remedy(named, remedies),
         f"regressing their mean{aspects} on the fitted values and each predictor, with "
         "Šidák’s adjustment",

@@ -68,7 +68,9 @@ class Remedies:
         if spec.family is not families.GAUSSIAN or response is None:
             return _trying(_family(*OTHER_SHAPES.get(spec.family, ())) or "another family=")
         values, transform = response.values, "a transformation of the response"
-        if spec.form is Form.CURVE or values.min() < 0:
+        # No other family has correlated errors, or suits a response that is transformed already.
+        gaussian_only = spec.correlation is not None or not parse(response.name).variable
+        if spec.form is Form.CURVE or values.min() < 0 or gaussian_only:
             return _trying(transform) + " Look for errors among the extreme rows."
         if (values % 1 == 0).all() and values.min() == 0:
             return _trying(_family("binomial" if values.max() == 1 else "negative_binomial"))

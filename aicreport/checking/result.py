@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..averaging.multiplicity import holm
 from ..kernels import Array
 from ..model.diagnostics import Diagnostic
 from ..model.fit import Fit
@@ -24,7 +25,6 @@ from .dependence import Correlogram
 from .hazards import EffectOverTime
 from .patterns import Covariate
 from .screens import Collinearity, Influence
-from .tails import holm
 
 LEVEL = 0.05  # the chance that a true model fails any of its tests
 ALLOWED_BY_C_HAT = frozenset({"uniformity", "dispersion", "zeros"})

@@ -37,7 +37,7 @@ class Pair:
         return Pair(self.names[::-1], self.fits[::-1], self.loglik[::-1], self.table)
 
 
-def table_of_one(name: str, fit: Fit, labels: LabelsLike | None) -> SelectionTable:
+def table_of_one(name: str, fit: Fit, labels: LabelsLike | Labels | None) -> SelectionTable:
     """Holds a model and its labels for a result that does not rank it."""
     scores, models = {"value": np.zeros(1)}, ModelSet([name], [fit], Comparison())
     return SelectionTable(Ranking(CRITERIA["AIC"], models, scores, labels=Labels.of(labels)))

@@ -44,6 +44,8 @@ class Estimates:
         Why a coefficient cannot be averaged, by its column's key.
     small_sample
         How intervals and tests depart from ``root`` and ``df``, if they do.
+    shapes
+        The names of the parameters that follow the coefficients, where users know them by name.
 
     Examples
     --------
@@ -63,6 +65,7 @@ class Estimates:
     random: Sequence[Term] = ()
     excluded: Mapping[Hashable, str] = field(default_factory=dict)
     small_sample: SmallSample | None = None
+    shapes: Sequence[str] = ()
 
     @classmethod
     def from_covariance(

@@ -82,3 +82,14 @@ def test_refusals(function, message):
 def test_a_distribution_without_errors_is_refused():
     with pytest.raises(ar.AicReportError, match=r"'uniform'.*no standard errors"):
         ar.modavg_function(ar.fit_distributions(DATA["y"], ["uniform"]), lambda model: model.mean())
+
+
+def test_a_survival_model_gives_the_quantile_of_its_distribution():
+    times = np.random.default_rng(3).weibull(1.5, 80) * 100
+    fit = ar.fit_models(["Surv(t, seen) ~ 1"], {"t": times, "seen": np.ones(80)}, family="weibull")
+    tenth = -np.log(0.9)
+    by_name = ar.modavg_function(fit, lambda p: np.exp(p["Intercept"]) * tenth ** p["Scale"])
+    frozen = ar.modavg_function(
+        ar.fit_distributions(times, ["weibull_min"], floc=0), lambda model: model.ppf(0.1)
+    )
+    assert np.allclose(by_name.values[:2], frozen.values[:2], 1e-3)

@@ -12,9 +12,9 @@ from scipy import sparse, stats
 from support import load_data, reference
 
 import aicreport as ar
+from aicreport.averaging.multiplicity import holm
 from aicreport.checking import dependence, patterns
 from aicreport.checking.residuals import residual_model
-from aicreport.checking.tails import holm
 
 R = reference("checks")
 OVARY = "follicles ~ sin(2 * pi * Time) + cos(2 * pi * Time) + (1 | Mare)"
