@@ -18,7 +18,7 @@ from ..model.protocols import NewData, Prediction
 from ..model.response import Extra, is_whole
 from ..model.spec import Form, Likelihood, Link, Measure, Spec
 from ..quiet import quietly
-from .curves import Observed, parameter_columns, variables_in
+from .curves import CurveResponse, parameter_columns, variables_in
 from .facts import column_names, counted, fit_arguments, other_data, require_fitted
 from .statsmodels.exponential import at_coefficients
 
@@ -78,7 +78,7 @@ def read(result: Any, data: Any = None) -> Fit:
             family, kind, Form.ADDITIVE, Likelihood.FULL,
             Measure.DENSITY if dispersed else Measure.MASS, fixed_dispersion=glm.fixed_dispersion,
         ),
-        response=Observed(
+        response=CurveResponse(
             y,
             str(getattr(given["y"], "name", None) or "y"),
             variables=dict(zip(smooths.names, smooths.x.T, strict=True)),

@@ -21,7 +21,7 @@ from ..model.terms import Role
 from .prediction import RegressionPredictor
 
 
-def _require_response_scale(new: NewData) -> None:
+def require_response_scale(new: NewData) -> None:
     if new.scale == "link":
         raise AicReportError("times= gives probabilities of survival. Leave scale out.")
 
@@ -36,7 +36,7 @@ class LogTimePredictor:
         assert isinstance(density, LogTime)
         if times is None and not (new.median and new.scale != "link" and new.part is Role.MEAN):
             return self.linear.predict(new, parameters)
-        _require_response_scale(new)
+        require_response_scale(new)
 
         def median(predictors: Sequence[Array], extra: Array) -> Array:
             log_scale = [*predictors, *extra.T[..., None]][1] if density.scaled else 0.0
@@ -64,7 +64,7 @@ class CoxPredictor:
     def predict(self, new: NewData, parameters: Array) -> Prediction:
         if new.times is None:
             return self.linear.predict(new, parameters)
-        _require_response_scale(new)
+        require_response_scale(new)
         assert isinstance(self.cox, Cox)
         times = new.times
         if times.max() > (last := self.response.values.max()):

@@ -21,6 +21,7 @@ from ...model.fit import lacks
 from ...model.protocols import NewData, Prediction
 from ...model.terms import Factor
 from ...quiet import quietly
+from ...regression.survival import require_response_scale
 from .reading import (
     GAMMA_REGRESSION,
     cumulative_hazard,
@@ -71,8 +72,7 @@ class SurvivalPredictor:
         return Prediction(np.array(values), np.array(slopes))
 
     def _survival(self, new: NewData, times: Array) -> Quantity:
-        if new.scale == "link":
-            raise AicReportError("times= gives probabilities of survival. Leave scale out.")
+        require_response_scale(new)
         size, designs, order = len(new.frame), None, np.arange(len(new.frame))
         if hasattr(self.fitter, "regressors"):
             designs, order = self._designs(new.frame)
