@@ -79,6 +79,16 @@ def test_a_model_without_predictors_has_a_curve(data):
         ar.modavg_pred([model])
 
 
+def test_functions_of_the_parameters_use_lifelines_names(data):
+    single = lifelines.WeibullFitter().fit(data.time, data.event)
+    life = ar.modavg_function([single], lambda p: p["lambda_"] * (-np.log(0.9)) ** (1 / p["rho_"]))
+    assert life.to_frame()["estimate"].iloc[0] == pytest.approx(single.percentile(0.9))
+    model = regression(lifelines.WeibullAFTFitter(), data, formula="x")
+    shape = ar.modavg_function([model], lambda p: p["rho_: Intercept"]).to_frame().iloc[0]
+    expected = model.summary.loc[("rho_", "Intercept"), ["coef", "se(coef)"]]
+    assert shape[["estimate", "se"]].to_list() == pytest.approx(expected.to_list())
+
+
 def test_new_rows_that_cannot_be_predicted(data):
     centred = regression(lifelines.WeibullAFTFitter(), data, formula="I(x - x.mean())")
     for model, new, message in (

@@ -131,7 +131,8 @@ def _estimates(result: Any, peak: Maximum) -> tuple[Estimates, list[int]]:
     A shape without predictors is not among the coefficients, where there is a main equation.
     """
     if not hasattr(result, "regressors"):
-        return Estimates([], peak.parameters, peak.root), list(range(len(peak.parameters)))
+        shapes = list(parameters_of(result).index)
+        return Estimates([], peak.parameters, peak.root, shapes=shapes), list(range(len(shapes)))
     equations, main = result.params_.index.get_level_values(0), main_parameter(result)
     named = type(result).__name__ == GAMMA_REGRESSION  # each coefficient by its equation
     columns: list[Column] = []
@@ -147,5 +148,7 @@ def _estimates(result: Any, peak: Maximum) -> tuple[Estimates, list[int]]:
             continue
         columns += equation
         slots += np.flatnonzero(equations == name).tolist()
-    order = slots + [at for at in range(len(equations)) if at not in slots]
-    return Estimates(columns, peak.parameters[order], peak.root[order], peak.unknown[order]), order
+    rest = [slot for slot in range(len(equations)) if slot not in slots]
+    order, shapes = slots + rest, [": ".join(name) for name in result.params_.index[rest]]
+    arranged = peak.parameters[order], peak.root[order], peak.unknown[order]
+    return Estimates(columns, *arranged, shapes=shapes), order
