@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -66,7 +66,11 @@ class Checks(Labelled):
     unplaced: int = 0  # rows without a time, a group or coordinates
     chosen_as: str = ""  # "global" or "largest", if it was one of several
     random: bool = True  # whether the result depends on the seed
+    advises: bool = True  # whether the notes say what to try
     topic = "checks"
+
+    def for_readers(self) -> Self:
+        return replace(self, advises=False).with_options(self.options)
 
     @property
     def fit(self) -> Fit:
@@ -76,6 +80,11 @@ class Checks(Labelled):
     def model(self) -> str:
         """Its name, in quotation marks."""
         return ModelNames.of(self.parent, self.labels).quoted(0)
+
+    @property
+    def title(self) -> str:
+        role = f"the {self.chosen_as} model," if self.chosen_as else "model"
+        return f"Checks of {role} {self.model}"
 
     @cached_property
     def adjusted(self) -> Array:
@@ -125,7 +134,7 @@ class Checks(Labelled):
                 where = f" of {named(labels, influence.grouping)}" if influence.grouping else ""
                 yield (
                     f"Cook’s distance was above 1 for {unit}{'s' * (len(names) > 1)} "
-                    f"{joined(names, most=MOST_NAMED)}{where} (largest "
+                    f"{joined(names, most=MOST_NAMED)}{where} ({'largest ' * (len(names) > 1)}"
                     f"{write_number(influence.distances.max(), 2)}).",
                     f"See whether the conclusions hold without {'them' if names[1:] else 'it'}.",
                 )
@@ -151,10 +160,14 @@ class Checks(Labelled):
     def _remarks(self) -> Iterator[str]:
         for test in self.failures:
             detail = f" ({test.detail})" if test.detail else ""
-            yield f"{sentence(self.finding(test))}{detail}. {test.remedy}"
-        if not self.failed:
+            if self.advises:
+                yield f"{sentence(self.finding(test))}{detail}. {test.remedy}"
+            else:
+                yield f"There was evidence of {self.finding(test)}{detail}."
+        if not self.failed and self.advises:
             yield "These tests found no evidence against the model, which does not prove it right."
-        yield from map(" ".join, self.cautions())
+        for caution, remedy in self.cautions():
+            yield f"{caution} {remedy}" if self.advises else caution
         calm = []
         if self.collinearity and not self.collinearity.high:
             calm.append(f"VIF was {write_number(self.collinearity.vif, 2)}")
@@ -190,9 +203,8 @@ class Checks(Labelled):
             "remedy": field_of("Remedy", remedies, "text"),
         }
         shown = [key for key in fields if key != "remedy" and (key != "adjusted" or tests[1:])]
-        role = f"the {self.chosen_as} model," if self.chosen_as else "model"
-        title, notes = f"Checks of {role} {self.model}", list(self._remarks())
-        return Table(title, fields, len(tests), shown, notes, general_title="Model checks")
+        notes = list(self._remarks())
+        return Table(self.title, fields, len(tests), shown, notes, general_title="Model checks")
 
 
 def _are_alike(ours: Fit, theirs: Fit) -> bool:

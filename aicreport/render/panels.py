@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Hashable, ItemsView, Iterator, Mapping, Sequence
-from typing import Any, Unpack, cast
+from typing import Any, Self, Unpack, cast
 
 import pandas as pd
 
@@ -60,6 +61,11 @@ class Panels(Result):
                 error.args = (f"In {name!r}: {error}",)
                 raise
         return Panels(made, self.by)
+
+    def for_readers(self) -> Self:
+        whole = copy.copy(self)
+        whole.parts = {name: part.for_readers() for name, part in self.parts.items()}
+        return whole
 
     def subset(self, **rules: object) -> Panels:
         """Keep some models of each table, as `SelectionTable.subset` does."""

@@ -37,6 +37,10 @@ class Result:
         """The notes that go under the table."""
         return [escape.plain(note) for note in (*self.describe().notes, *added_notes(self.options))]
 
+    def for_readers(self) -> Self:
+        """As it appears in a manuscript, without any advice that is meant for its author."""
+        return self
+
     def heading(self, name: Hashable, by: tuple[str, ...]) -> str:
         """What this result's panel is called, given its key and the variables of the keys."""
         return str(name)
@@ -149,7 +153,7 @@ class Result:
         return formats.to_latex(_caption_in_notes(self.layout(DISPLAY_ROWS)), "longtable")
 
     def _repr_markdown_(self) -> str:
-        layout = self.layout(DISPLAY_ROWS)
+        layout = (self.for_readers() if quarto.in_quarto() else self).layout(DISPLAY_ROWS)
         if not self.options.get("caption") and not layout.label:
             layout = _caption_in_notes(layout)  # the cell's tbl-cap is the one caption
         return quarto.table(layout) if quarto.in_quarto() else formats.to_markdown(layout)

@@ -26,6 +26,8 @@ ABOUT_AVERAGES = (
     "spreads",
     "prediction_intervals",
 )
+ABOUT_ESTIMATES = ("methods/averages", "methods/quantities")
+FEWEST_SENTENCES = 9  # in each half of a paragraph that is divided
 MOST_PARTS = 30
 
 
@@ -133,7 +135,18 @@ def paragraphs(analyses: Sequence[Analysis], ending: Statement) -> list[list[Sta
     own = _defined_once(
         [[each for each in statements if not is_shared(each)] for statements in own]
     )
-    return [own[0] + closing] if len(own) == 1 else [*own, closing]
+    if len(own) == 1:
+        return _divided(own[0] + closing)
+    return [*(paragraph for statements in own for paragraph in _divided(statements)), closing]
+
+
+def _divided(statements: list[Statement]) -> list[list[Statement]]:
+    """A long paragraph breaks where the models end and the estimates from them begin."""
+    starts = (at for at, each in enumerate(statements) if each.template in ABOUT_ESTIMATES)
+    start = next(starts, 0)
+    if min(start, len(statements) - start) < FEWEST_SENTENCES:
+        return [statements]
+    return [statements[:start], statements[start:]]
 
 
 def _place(statement: Statement) -> tuple[int, bool]:
@@ -154,11 +167,19 @@ def _with_one_interval(statements: list[Statement]) -> list[Statement]:
 
 
 def _defined_once(paragraphs: list[list[Statement]]) -> list[list[Statement]]:
-    defined = set()
+    """A statement loses its ``definition``, and entries of its ``glossary``, that came before."""
+    defined: set[Hashable] = set()
     for statements in paragraphs:
         for at, statement in enumerate(statements):
             definition = dict(statement.values).get("definition")
             if definition and definition in defined:
                 statements[at] = statement.with_values(definition=())
             defined.add(definition)
+            if "glossary" in dict(statement.values):
+                entries = statement.value("glossary")
+                statements[at] = statement.with_values(
+                    glossary=tuple(entry for entry in entries if entry not in defined),
+                    known=tuple(entry for entry in entries if entry in defined),
+                )
+                defined.update(entries)
     return paragraphs

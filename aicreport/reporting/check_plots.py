@@ -23,7 +23,17 @@ from ..render.escape import plain, tidy
 from ..render.panels import Panels
 from ..render.words import short
 from ..selection.candidates import Models
-from .axes import COLUMN_WIDTH, DARK, TEXT, axis_label, plain_axes, reference_line
+from .axes import (
+    COLUMN_WIDTH,
+    DARK,
+    TEXT,
+    axis_label,
+    name_axis,
+    name_ticks,
+    plain_axes,
+    reference_line,
+    short_labels,
+)
 
 PANEL_SIZE, FULL_WIDTH = (2.3, 2.05), 6.9  # inches
 COLUMNS = {1: 1, 2: 2, 4: 2, 7: 4, 8: 4}  # by the number of panels, where three would leave gaps
@@ -32,6 +42,7 @@ MOST_POINTS = 3_000  # more would only make the file large, so an even sample is
 MOST_BOXES, MOST_BINS, FEWEST_IN_BIN = 12, 10, 25
 FEW_VALUES = 5  # a number with no more is drawn as a factor is
 LABEL_ROOM = 18  # characters that fit side by side under a panel
+LONGEST_LEVEL = 12  # characters, of a name that is set aslant
 QUARTILES = (0.25, 0.5, 0.75)
 NORMAL_QUARTILE, NORMAL_95 = 0.6745, 1.96
 POINTS, BAND, ACCENT = "0.6", "0.88", "#0072B2"
@@ -103,7 +114,7 @@ def caption(checks: Checks) -> str:
     for index, panel in enumerate(_panels(checks, USUAL_PREDICTORS)):
         letters.setdefault(panel.caption, []).append(_letter(index))
     parts = [f"({', '.join(marks)}) {text}" for text, marks in letters.items()]
-    return " ".join([f"Checks of model {checks.model}.", *(parts if parts[1:] else letters)])
+    return " ".join([f"{checks.title}.", *(parts if parts[1:] else letters)])
 
 
 def _panels(checks: Checks, top: int) -> Iterator[Panel]:
@@ -148,9 +159,9 @@ def _panels(checks: Checks, top: int) -> Iterator[Panel]:
         yield Panel(partial(_influence, largest, labels), f"Cook’s distance of each {unit}.")
 
 
-def _name(ax: Any, x: str, y: str) -> None:
-    ax.set_xlabel(axis_label(x, False), **TEXT)
-    ax.set_ylabel(axis_label(y, False), **TEXT)
+def _name(ax: Any, x: str, y: str, is_words: bool = False) -> None:
+    name_axis(ax.xaxis, axis_label(x, is_words))
+    name_axis(ax.yaxis, axis_label(y, False))
 
 
 def _sample(size: int) -> Array:
@@ -183,7 +194,7 @@ def _frequencies(observed: Array, expected: Array, ax: Any) -> None:
     ax.set_ylim(0, 1.1 * max(observed.max(), expected.max()))
     ax.locator_params(axis="x", integer=True)
     ax.locator_params(axis="y", nbins=5)
-    _name(ax, f"Count (up to {counts[-1]}+)", "Frequency")
+    _name(ax, f"Count ({counts[-1]}+ pooled)", "Frequency")
 
 
 def _bins(values: Array) -> Sequence[Array]:
@@ -201,19 +212,16 @@ def _against(covariate: Covariate, residuals: Array, labels: Labels, ax: Any) ->
         values, levels = np.searchsorted(distinct, values), tuple(map(short, distinct.tolist()))
     for level in (-NORMAL_QUARTILE, 0, NORMAL_QUARTILE):
         reference_line(ax.axhline, level)
-    _name(ax, labels.code(name) if name else "Linear predictor", RESIDUAL)
+    _name(ax, labels.code(name) if name else "Linear predictor", RESIDUAL, bool(labels.given(name)))
     if levels is not None and len(levels) <= MOST_BOXES:
-        texts = [plain(tidy(labels.level(name, level))) for level in levels]
+        texts = [tidy(labels.level(name, level)) for level in levels]
         line = {"color": ACCENT, "lw": 0.9}
         ax.boxplot(
             [residuals[values == code] for code in range(len(levels))], widths=0.5, showcaps=False,
             boxprops=line, medianprops=line | {"lw": 1.4}, whiskerprops=line | {"color": POINTS},
             flierprops={"marker": ".", "ms": 3, "mfc": POINTS, "mew": 0},
         )  # fmt: skip
-        crowded = max(map(len, texts)) * len(texts) > LABEL_ROOM
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-        shortened = [text if len(text) <= MOST_BOXES else text[:11] + "…" for text in texts]
-        ax.set_xticks(np.arange(len(texts)) + 1, shortened, parse_math=False, **slant)
+        _name_levels(ax, texts)
         return
     _scatter(ax, values, residuals)
     if levels is not None:
@@ -223,6 +231,19 @@ def _against(covariate: Covariate, residuals: Array, labels: Labels, ax: Any) ->
         quartiles = np.transpose([np.quantile(residuals[rows], QUARTILES) for rows in bins])
         for line, width in zip(quartiles, (0.8, 1.4, 0.8), strict=True):
             ax.plot(centres, line, color=ACCENT, lw=width)
+
+
+def _name_levels(ax: Any, names: list[str]) -> None:
+    """Side by side if each word has room, and otherwise aslant."""
+    width = LABEL_ROOM // len(names)
+    if all(len(word) <= width for name in names for word in name.split()):
+        name_ticks(ax.xaxis, short_labels(names, width), 1)
+    else:
+        cut = [
+            name if len(name) <= LONGEST_LEVEL else name[: LONGEST_LEVEL - 1] + "…"
+            for name in names
+        ]
+        name_ticks(ax.xaxis, cut, 1, rotation=45, ha="right", rotation_mode="anchor")
 
 
 def _effect(effect: EffectOverTime, labels: Labels, ax: Any) -> None:
@@ -273,4 +294,5 @@ def _influence(influence: Influence, labels: Labels, ax: Any) -> None:
         reference_line(ax.axhline, HIGH_COOK)
     ax.set_ylim(0, None)
     ax.set_xticks([])
-    _name(ax, labels.group(influence.grouping) if influence.grouping else "Row", "Cook’s distance")
+    group = influence.grouping
+    _name(ax, labels.group(group) if group else "Row", "Cook’s distance", bool(labels.given(group)))

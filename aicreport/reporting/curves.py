@@ -18,13 +18,24 @@ from ..kernels import Array
 from ..render.panels import Panels
 from ..render.result import Result
 from ..render.words import capital
-from .axes import TEXT, axis_label, plain_axes, ratio_axis, reference_line, row_axes, short_labels
+from .axes import (
+    LABEL_WIDTH,
+    axis_label,
+    name_axis,
+    name_ticks,
+    plain_axes,
+    ratio_axis,
+    reference_line,
+    row_axes,
+    set_italics,
+    short_labels,
+)
 from .findings.predictions import curve_axis, lines_of
 from .observed import MARKERS, can_show, draw_observed
 from .parts import parts_of
 
 DASHES, COLOURS = ("-", "--", ":", "-."), ("black", "0.5")
-LEGEND_WIDTH, LEGEND_KEY = 48, 8  # in characters
+LEGEND_WIDTH, LEGEND_KEY, TICK_ROOM, NARROWEST_TICK = 48, 8, 44, 14  # in characters
 MOST_LEVELS = 6  # a number given as by= is drawn as groups, if it has no more values
 FEWEST_STEPS = 20  # steps between fewer times would show survival as higher than it is
 MOST_CONTRASTS = 45
@@ -200,7 +211,7 @@ def _forest(
         colour, marker = COLOURS[number // len(MARKERS)], MARKERS[number % len(MARKERS)]
         ax.hlines(places, lower, upper, colour, lw=1)
         handles.append(tuple(ax.plot(estimate, places, marker, color=colour, ms=4)))
-    ax.set_xlabel(_quantity_label(lines), **TEXT)
+    name_axis(ax.xaxis, _quantity_label(lines))
     if not lines[0].result.are_levels:
         reference_line(ax.axvline, lines[0].result.null_value)
     if lines[0].result.ratio:
@@ -237,8 +248,9 @@ def _draw(ax: Any, lines: list[Line], name: str, data: bool) -> list[tuple[Any, 
             drawn += marks if continuous else []
         handles.append(tuple(drawn))
     if levels:
-        ticks = short_labels([first.labels.level(name, level) for level in levels])
-        ax.set_xticks(range(len(levels)), ticks, parse_math=False)
+        width = int(np.clip(TICK_ROOM // len(levels), NARROWEST_TICK, LABEL_WIDTH))
+        ticks = short_labels([first.labels.level(name, level) for level in levels], width)
+        name_ticks(ax.xaxis, ticks)
         ax.set_xlim(-0.5, len(levels) - 0.5)
     elif xs[0].dtype.kind == "M":
         _date_axis(ax)
@@ -288,8 +300,7 @@ def _legend(ax: Any, handles: list[Any], labels: list[str], across: int, title: 
         handler_map={tuple: side_by_side}, handlelength=1.2 + len(handles[0]), handletextpad=0.4,
         title=title, title_fontsize=7.5, alignment="left",
     )  # fmt: skip
-    for text in [*legend.get_texts(), legend.get_title()]:
-        text.set_parse_math(False)
+    set_italics([*legend.get_texts(), legend.get_title()])
 
 
 def _date_axis(ax: Any) -> None:
@@ -309,8 +320,8 @@ def _quantity_label(lines: list[Line]) -> str:
 
 def _label(ax: Any, lines: list[Line], name: str) -> None:
     result = lines[0].result
-    ax.set_xlabel(axis_label(result.labels.variable(name), bool(result.labels.given(name))), **TEXT)
-    ax.set_ylabel(_quantity_label(lines), **TEXT)
+    name_axis(ax.xaxis, axis_label(result.labels.variable(name), bool(result.labels.given(name))))
+    name_axis(ax.yaxis, _quantity_label(lines))
     if not result.are_levels:
         reference_line(ax.axhline, result.null_value)
     if result.ratio:

@@ -101,7 +101,8 @@ def _of_predictions(result: Result, first: AveragedPredictions) -> Iterator[Figu
     except AicReportError:
         return  # scattered rows have no axis to be drawn along
     axis = name.lower() if first.forecast else named(first.labels, name)
-    caption = f"{result.describe().title} against {axis}, with {first.interval_name}s."
+    link = "by" if name in first.factors else "against"
+    caption = f"{result.describe().title} {link} {axis}, with {first.interval_name}s."
     remarks = map(str, first.own_notes() if first is result else ())
     if observed := curves.can_show_data(result):
         caption += " The observations are shown too."

@@ -77,7 +77,7 @@ def plot_coefficients(
         ratio_axis(ax.xaxis)
     kinds = {kind.value for _, part in parts for kind in part.kinds if kind}
     noun = first.measure if not kinds else kinds.pop() if len(kinds) == 1 else "Ratio"
-    detail = f"{first.average_name}, {first.interval_name}"
+    detail = ", ".join(filter(None, [first.average_name, first.interval_name]))
     ax.set_xlabel(f"{noun}\n({detail})" + cut_note(len(places), len(drawn)), **TEXT)
     return ax
 

@@ -17,8 +17,8 @@ from ..model.spec import Form, Link
 from ..model.terms import Role
 
 MARKERS = "o^sD"  # of each group's estimates, and of its observations
-JITTER = 0.05  # either side of a category, in units of the distance between categories
-BESIDE = 0.08  # an observed share stands this far from its estimate, which would hide it
+JITTER = 0.03  # either side of a category, in units of the distance between categories
+BESIDE = 0.08  # observations stand this far from their estimate, so that neither hides the other
 HISTORY, SHORTEST_HISTORY = 5, 50  # a forecast shows this multiple of its steps, or this many
 RASTER = 5_000  # more points than this would make a vector file slow
 
@@ -81,7 +81,7 @@ def draw_observed(
         x, y = _cells(result, response, along)[own], _on_scale(result, response)[own]
     if levels:
         jitter = np.random.default_rng(0).uniform(-JITTER, JITTER, len(x))
-        spread = BESIDE if result.categories else jitter
+        spread = BESIDE if result.categories else BESIDE + jitter
         x = x.map({level: at for at, level in enumerate(levels)}).astype(float) + dodge + spread
     style = {
         "ls": "",

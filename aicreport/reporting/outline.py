@@ -216,7 +216,7 @@ def _layout(result: Result, templates: Folder) -> Layout:
         cuttable = tables[0].ranked or parts[0].topic == "predictions"
         if cuttable and sum(table.n_rows for table in tables) > LONGEST_TABLE:
             options["top"] = max(TOP_MODELS // len(parts), FEWEST_MODELS)
-    layout = result.layout(**options)
+    layout = result.for_readers().layout(**options)
     return replace(layout, caption=options.get("caption") and layout.caption or layout.title)
 
 

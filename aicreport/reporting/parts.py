@@ -66,14 +66,14 @@ class FinalModel(Labelled):
         except AicReportError:
             return None
 
-    def is_of(self, fit: Fit) -> bool:
-        """Each ranking makes its own record of a model, so records are compared by their facts."""
-        ours = self.fit
-        return (fit.label, fit.spec, fit.loglik) == (ours.label, ours.spec, ours.loglik)
-
     def describe(self) -> Table:
         shown = self.summary or coef_table(self.parent)
         return shown.with_options(self.options).describe()
+
+
+def are_one_model(first: Fit, second: Fit) -> bool:
+    """Each ranking makes its own record of a model, so records are compared by their facts."""
+    return (first.label, first.spec, first.loglik) == (second.label, second.spec, second.loglik)
 
 
 def is_alone(table: SelectionTable) -> bool:

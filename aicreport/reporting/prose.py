@@ -25,7 +25,7 @@ from .findings.ranking import of_selection
 from .methods.gathering import analyses_of
 from .methods.models import ComparedModels
 from .methods.software import software
-from .parts import as_results, final_model, parts_of, table_of
+from .parts import are_one_model, as_results, final_model, parts_of, table_of
 from .statements import Scope, Statement, noted
 from .text import Text
 from .topics import findings_of
@@ -132,7 +132,9 @@ def findings(results: Sequence[Result]) -> Iterator[list[list[Statement]]]:
 
 
 def _cautions(result: Result, table: SelectionTable) -> Iterator[Note]:
-    """A check tests for overdispersion itself, and a VIF does not depend on it."""
+    """A check finds overdispersion and singular fits itself. A VIF ignores overdispersion."""
+    if isinstance(result, Checks) and result.degenerate:
+        return iter(())
     notes = filterfalse(is_procedure, cautions(table, table.labels))
     if isinstance(result, (Checks, VarianceInflation)):
         return (note for note in notes if note.code not in OVERDISPERSED)
@@ -148,7 +150,9 @@ def _findings_among(result: Result, every: Sequence[Result]) -> Iterator[Stateme
         yield from findings_of(result)
     if (model := final_model(result)) is not None:
         averages = (each for each in every if isinstance(each, AveragedCoefficients))
-        given = any(len(each.parent) == 1 and model.is_of(each.example) for each in averages)
+        given = any(
+            len(each.parent) == 1 and are_one_model(model.fit, each.example) for each in averages
+        )
         yield from of_final_model(model, with_effects=not given)
 
 

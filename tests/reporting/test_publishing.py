@@ -215,8 +215,8 @@ def test_the_example_paper_in_quarto(output, tmp_path):
     )
     text = quarto(tmp_path / "paper.qmd", output)
     assert "Table 1 ranks the models, and Figure 1 shows" in text
-    assert "Compare Table 6 with Table 7 and Table 8. Inline: @me $2$." in text
-    assert "Table 8: A long table" in text and "Model 60" in text
+    assert "Compare Table 7 with Table 8 and Table 9. Inline: @me $2$." in text
+    assert "Table 9: A long table" in text and "Model 60" in text
     assert text.count("Table 1:") == text.count("Its own caption") == 1
     assert "(a) First part" in text and "(b) Second part" in text and "≤" in text
     assert re.search("Pearson’s [χ𝜒]", text) and "Biometrika" in text

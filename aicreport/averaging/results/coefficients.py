@@ -12,7 +12,7 @@ from ...model.labels import Labels, reference_levels
 from ...model.notes import Note, Wording
 from ...model.spec import Ratio
 from ...model.standardised import scalings_of
-from ...model.terms import Column, Factor, Term
+from ...model.terms import Column, Factor, Role, Term
 from ...render.cells import decimals
 from ...render.table import Heading, Table, field_of, labelled
 from ...render.words import joined, percent, quoted
@@ -132,6 +132,9 @@ class AveragedCoefficients(Averaged):
 
     @property
     def average_name(self) -> str:
+        """Nothing for the coefficients of one model."""
+        if len(self.parent) == 1:
+            return ""
         return "full average" if self.full else "conditional average"
 
     def headings(self) -> dict[int, str]:
@@ -140,7 +143,12 @@ class AveragedCoefficients(Averaged):
         if len(set(filter(None, self.kinds))) > 1:
             for first, end in zip(list(found), [*list(found)[1:], len(self)], strict=True):
                 if kind := next(filter(None, self.kinds[first:end]), None):
-                    found[first] += f" ({kind.value.lower()}s)"
+                    # The heading may name the scale of its coefficients, which ratios have left.
+                    if self.columns[first].term.equation.role is Role.DISPERSION:
+                        subject = self.columns[first].term.equation.subject
+                        found[first] = f"Dispersion part (ratios of {subject})"
+                    else:
+                        found[first] += f" ({kind.value.lower()}s)"
         return found
 
     def describe(self) -> Table:
@@ -155,18 +163,19 @@ class AveragedCoefficients(Averaged):
             fields["measure"] = field_of("Measure", kinds, "text")
         legend = "summed weight of the models containing the term"
         fields["weight"] = field_of("Weight", self.weight, "weight", legend=legend)
-        shown = list(fields)
+        average = self.average_name
+        shown = [key for key in fields if average or key != "weight"]
         fields["n_models"] = field_of(
             "Models", self.n_models, "count", legend="number containing it"
         )
         return Table(
-            f"Model-averaged {measure.lower()}s ({self.average_name})",
+            f"Model-averaged {measure.lower()}s ({average})" if average else f"{measure}s",
             fields,
             len(self),
             shown,
             self.all_notes(),
             headings=[Heading(row, text) for row, text in self.headings().items()],
-            general_title="Model-averaged coefficients",
+            general_title="Model-averaged coefficients" if average else "Coefficients",
         )
 
     def own_notes(self) -> Iterator[Note]:

@@ -8,7 +8,7 @@ from ...checking.result import LEVEL, Checks
 from ...model.spec import Measure
 from ...render.words import joined, percent
 from ...selection.phrases import named
-from ..statements import Statement, Template
+from ..statements import Scope, Statement, Template
 
 say = Template("methods/checks")
 
@@ -21,11 +21,12 @@ def of_checks(result: Checks) -> Iterator[Statement]:
         mixed=result.fit.random is not None and residuals, seed=result.seed,
         discrete=result.fit.spec.measure is not Measure.DENSITY, random=result.random,
     )  # fmt: skip
-    yield say("tests", tests=[(test.problem, test.method, test.citation) for test in tests])
+    described = [(test.problem, test.method, test.citation) for test in tests]
+    yield say("tests", glossary=described, known=())
     if result.series_groups:
         yield say("within", groups=joined(named(result.labels, g) for g in result.series_groups))
     if len(tests) > 1:
-        yield say("holm", count=len(tests), level=percent(LEVEL))
+        yield say("holm", Scope.GENERAL, level=percent(LEVEL))
     if result.collinearity or result.influence:
         yield say(
             "screens", vif=result.collinearity is not None, cook=bool(result.influence),

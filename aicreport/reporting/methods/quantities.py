@@ -56,15 +56,17 @@ def of_marginal(result: MarginalMeans) -> Iterator[Statement]:
         part="" if result.part is Role.MEAN else result.predicted,
         reference=result.common_reference if isinstance(result, Contrasts) else "",
     )
+    if result.averaged:
+        yield say(
+            "each_model", quantities=result.topic.replace("_", " "),
+            retained=bool(cuts_of(result.parent)), changes=not result.are_levels,
+        )  # fmt: skip
     if result.averaged_over or result.held_settings:
         linked = result.fits[0].spec.link not in (Link.IDENTITY, Link.UNKNOWN)
         yield say(
             "reference_grid", levels=result.averaged_levels, held=result.held_settings,
-            linked=linked and result.scale != "link",
+            linked=linked and result.scale != "link" and bool(result.averaged_over),
         )  # fmt: skip
-    if result.averaged:
-        retained = bool(cuts_of(result.parent))
-        yield say("each_model", retained=retained, changes=not result.are_levels)
     yield from noted(result.meaning_notes())
     if isinstance(result, Contrasts):
         yield from noted(result.multiplicity_notes())
