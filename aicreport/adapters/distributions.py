@@ -32,6 +32,7 @@ TOUCHING = 1e-6  # of the sample's SD: an end of the support that has run into t
 BELOW = 0.1  # of the SD: how far under the least value a location starts
 LEVEL_DENSITY = 1e-3  # a log-density that changes less than this near an end is finite there
 EDGE_DISTANCE = 0.01  # in standard errors: a maximum nearer than this to an edge is on it
+RUNAWAY_ERROR = 10  # times a shape: one with a larger standard error is on its way to infinity
 LARGEST = 16.0  # a log or logit; beyond it, rounding spoils log-gamma functions
 FAMILIES = {"poisson": families.POISSON, "nbinom": families.NEGATIVE_BINOMIAL}
 # By family: those that it becomes at some value of its shapes.
@@ -91,7 +92,8 @@ class DistributionFit(Fit):
     @property
     def bse(self) -> pd.Series:
         names = [name for name in self.likelihood.names if name not in self.fixed]
-        return pd.Series(np.linalg.norm(self.covariance_root, axis=1), names, float)
+        errors = np.linalg.norm(self.covariance_root, axis=1)
+        return pd.Series(np.where(errors > 0, errors, np.nan), names, float)
 
     @cached_property
     def covariance_root(self) -> Array:
@@ -240,6 +242,8 @@ class SampleLikelihood:
         return values
 
     def _discrete(self, start: Array | None) -> Array:
+        if self.family.name == "poisson" and "loc" in self.fixed:
+            return self.whole(np.array([self.x.mean() - self.fixed["loc"]]))
         seen, counts = np.unique(self.x, return_counts=True)
         if start is None:
             size = abs(self.x.mean() - self.fixed.get("loc", 0)) + 0.01
@@ -350,6 +354,17 @@ class SampleLikelihood:
         return row_derivatives(lambda free: self.logs(self.whole(free)), parameters)
 
     def covariance_root(self, values: Array) -> Array:
+        """A shape that has run to its limit is held there, and has a row of zeros."""
+        root = self._regular_root(values)
+        shapes = [i for i in range(self.family.numargs) if self.free[i]]
+        if self.family.name not in LIMITS or not shapes:
+            return root
+        if np.linalg.norm(root[0]) < RUNAWAY_ERROR * values[shapes[0]]:
+            return root
+        held = replace(self, fixed={**self.fixed, self.names[shapes[0]]: values[shapes[0]]})
+        return np.pad(held._regular_root(values), (1, 0))
+
+    def _regular_root(self, values: Array) -> Array:
         free = values[self.free]
         if not len(free):
             return np.empty((0, 0))
@@ -359,8 +374,7 @@ class SampleLikelihood:
             # A step beyond the support, or beyond a parameter's range, has no likelihood.
             steps = EDGE_DISTANCE * np.vstack([root.T, -root.T])
             inside = np.isfinite(self.pointwise(free + steps)).all()
-            limit = self.discrete and np.abs(self._unconstrained(values)[0]).max() > LARGEST / 2
-        return root if inside and not (flat.any() or limit) else np.full_like(root, np.nan)
+        return root if inside and not flat.any() else np.full_like(root, np.nan)
 
     def _estimates(self, free: Array) -> Estimates:
         """With no coefficients: a shape or scale means something else in each family."""

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..adapters.distributions import DistributionFit, parameter_names
+from ..adapters.distributions import DistributionFit
 from ..errors import AicReportError, choose, listing
 from ..kernels import Array
 from ..kernels.differences import jacobian
-from ..model.estimates import Estimates, inverse_root
+from ..model.estimates import Estimates
 from ..model.fit import Fit, estimates_of
 from ..model.protocols import NewData, Prediction
 from ..model.spec import Form
@@ -221,23 +221,13 @@ def _shapes(fit: Fit, parameters: Array) -> dict[str, float]:
 
 def _frozen(fit: DistributionFit, estimates: Array) -> Any:
     """The distribution, with other values of the parameters that were estimated."""
-    fixed, values = fit.settings.fixed if fit.settings else {}, fit.values.copy()
-    values[[name not in fixed for name in parameter_names(fit.family)]] = estimates
-    return fit.family(*values)
+    return fit.family(*fit.likelihood.whole(estimates))
 
 
 def _with_covariance(fit: DistributionFit) -> Estimates:
-    """The inverse of the observed information."""
-    estimates = estimates_of(fit)
-    if not len(estimates.parameters):
-        return estimates
-    assert fit.rows
-    with np.errstate(all="ignore"):
-        information = fit.rows.derivatives(estimates.parameters)[1]
-    root, flat = inverse_root(information)
-    if flat.any() or not np.isfinite(information).all():
+    if np.isnan(fit.covariance_root).any():
         raise AicReportError(
             "its parameters have no standard errors, since its maximum is at the edge of their "
             "range or of its support. Fix its location (such as floc=0), or leave it out."
         )
-    return replace(estimates, root=root)
+    return replace(estimates_of(fit), root=fit.covariance_root)

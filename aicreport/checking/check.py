@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import families
+from ..adapters.distributions import DistributionFit
 from ..adapters.innovations import innovations_of
 from ..errors import AicReportError, naming, whole
 from ..families.base import Measure
@@ -108,6 +109,9 @@ def check(
                 f"it leaves {max(model.df, 0)} residual degrees of freedom, and the checks need "
                 f"{FEWEST_DF}. Check a model with fewer terms."
             )
+        if isinstance(fit, DistributionFit) and fit.likelihood.censored:
+            reason = "CensoredData does not keep the order of its rows"
+            _refuse_positions(reason, time=time, group=group, coords=coords)
         if not model.tied_to_rows:
             _refuse_positions("its residuals mix species", time=time, group=group, coords=coords)
         checks = _with_residual_tests(checks, model, nsim, generator)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..adapters.curves import Observed
+from ..adapters.curves import CurveResponse
 from ..averaging.multiplicity import sidak
 from ..kernels import Array
 from ..kernels.least_squares import basis_of
@@ -52,7 +52,7 @@ def fitted_covariate(model: ResidualModel) -> list[Covariate]:
 def predictors_of(fit: Fit, rows: Array) -> list[Covariate]:
     """Each variable once: as the model has it, or as the data do if it has it in several ways."""
     assert fit.response
-    if isinstance(fit.response, Observed):
+    if isinstance(fit.response, CurveResponse):
         inputs = fit.response.variables.items()
         return [Covariate(name, x) for name, x in inputs if np.shape(x) == rows.shape]
     terms: dict[Term, list[Column]] = defaultdict(list)

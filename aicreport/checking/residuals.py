@@ -17,7 +17,6 @@ from ..errors import AicReportError, UnsupportedModelError
 from ..families.base import Measure, ResponseKind
 from ..families.poisson import Poisson
 from ..kernels import Array
-from ..kernels.curves import jacobian, steps_for
 from ..kernels.density import Density, first_column
 from ..kernels.differences import STEP
 from ..kernels.least_squares import basis_of
@@ -197,8 +196,7 @@ def _plain(
 
 def _of_curve(curve: Curve) -> ResidualModel:
     errors, y = -curve.residuals(curve.best), curve.response.values
-    steps = steps_for(curve.residuals, curve.best, curve.bounds)
-    slopes = np.nan_to_num(jacobian(curve.residuals, curve.best, steps, curve.bounds))
+    slopes = curve.slopes()
     errors = errors if curve.known_errors else errors / np.sqrt(np.mean(errors**2))
     fitted = np.broadcast_to(curve.function(curve.response.variables, curve.best), len(y))
     weights = curve.weights if curve.weights is not None and curve.weights.ndim == 1 else 1 + 0 * y
@@ -231,6 +229,10 @@ def _of_distribution(fit: DistributionFit, generator: np.random.Generator) -> Re
         on_end = np.isclose(values[:, None], distribution.support(), 0, NO_STEP * values.std())
         edge = 0.5 / len(values)
         below = at_most = np.where(on_end.any(1), np.clip(at_most, edge, 1 - edge), at_most)
+        # A censored value's residual is drawn from the range that it is known to lie in.
+        ranges = fit.likelihood.ranges
+        below = np.where(ranges.exact, below, distribution.cdf(ranges.low))
+        at_most = np.where(ranges.exact, at_most, distribution.cdf(ranges.high))
     ones = np.ones((len(values), 1))
     model = _plain(normal_scores(below, at_most, generator), ones, ones[:, 0])
     if fit.spec.family is not families.POISSON or fit.params["loc"] or not fit.k:

@@ -277,9 +277,7 @@ def _fit(curve: Curve, given: Array, name: str) -> CurveFit:
         if minimum and minimum.identified:
             symmetries = Symmetries(curve.residuals, _first_variable(curve), given, curve.bounds)
             minimum = symmetries.with_phases_in_order(symmetries.with_positive_widths(minimum))
-            minimum, pair = symmetries.with_rates_in_order(
-                minimum, curve.weighted(curve.response.values)
-            )
+            minimum, pair = symmetries.with_rates_in_order(minimum, curve.weighted(curve.response.values))
             if pair:
                 notes = (Note(CurveNote.EXCHANGEABLE, tuple(curve.names[i] for i in pair)),)
     return curve.fitted(minimum, notes, label=name, software="scipy")
@@ -297,23 +295,19 @@ def _minimum(curve: Curve, given: Array) -> CurveMinimum | None:
         if best and best.identified:
             return best
         given = np.nan * given
+    bounds = curve.bounds or Bounds.unlimited(len(given))
     # A function may hold arrays of its own, as long as the data, and so fail on a sample.
     for screened in (_thinned(curve), curve):
-        finder = _start_finder(screened, given)
+        finder = StartFinder(screened.residuals, _first_variable(screened), given, bounds)
         values = trial_values(finder.x, screened.response.values)
         if starts := finder.starts(values):
             break
     for start in [*starts, np.nan_to_num(given, nan=1.0)]:
         best = lower_of(best, minimise_squares(curve.residuals, start, curve.bounds))
     if finder.peaks and (background := finder.background(values)) is not None:
-        whole = finder if screened is curve else _start_finder(curve, given)
-        best = lower_of(best, whole.with_peaks_placed(finder.peaks, background))
+        whole = finder.on_rows(curve.residuals, _first_variable(curve))
+        best = lower_of(best, whole.with_peaks_placed(background))
     return best
-
-
-def _start_finder(curve: Curve, given: Array) -> StartFinder:
-    bounds = curve.bounds or Bounds.unlimited(len(given))
-    return StartFinder(curve.residuals, _first_variable(curve), given, bounds)
 
 
 def _thinned(curve: Curve) -> Curve:

@@ -25,6 +25,7 @@ from .differences import jacobian
 
 PARALLEL = 1e-9  # one less the cosine between two vectors that differ only by rounding
 FEWEST_FOR_PHASES = 4  # two components, each with a size and a shape
+FEWEST_FOR_RATES = 3  # two rates, and a size that makes up for their exchange
 
 
 class Symmetries:
@@ -36,7 +37,9 @@ class Symmetries:
         self.residuals, self.x, self.given, self.bounds = residuals, x, given, bounds
 
     def with_positive_widths(self, minimum: CurveMinimum) -> CurveMinimum:
-        for index in np.flatnonzero((minimum.parameters < 0) & ~(self.given < 0)):
+        for index, value in enumerate(minimum.parameters.tolist()):
+            if value >= 0 or self.given[index] < 0:
+                continue
             point = minimum.parameters.copy()
             point[index] *= -1
             if self._allows(point) and np.array_equal(
@@ -72,7 +75,7 @@ class Symmetries:
         residuals are.
         """
         point = minimum.parameters
-        if len(point) < 3:
+        if len(point) < FEWEST_FOR_RATES or not np.isnan(self.given).any():
             return minimum, None
         curve = self.residuals(point) + y
         for first, second in combinations(np.flatnonzero(np.isnan(self.given)).tolist(), 2):

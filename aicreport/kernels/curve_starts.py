@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -93,8 +93,21 @@ class StartFinder:
         self.moves = np.zeros((len(given), len(given)))  # a row for each parameter
         for base in self.bases:
             self._find_linear(base)
-        unknown = np.flatnonzero(np.isnan(given)).tolist()
-        self.nonlinear = [index for index in unknown if index not in self.linear]
+        self.peaks = self._find_peaks()
+        if self.peaks:  # the height of one may have had no effect so far
+            self._find_linear(self._with_narrow_peaks(self.bases[1]))
+
+    @property
+    def nonlinear(self) -> list[int]:
+        """The parameters whose starts must be searched for."""
+        return [i for i, start in enumerate(self.given) if np.isnan(start) and i not in self.linear]
+
+    def on_rows(self, residuals: ResidualFunction, x: Array) -> StartFinder:
+        """The same curve, for other rows."""
+        finder = copy.copy(self)
+        finder.residuals, finder.x = residuals, x
+        finder.broadcasts = finder._can_broadcast()
+        return finder
 
     def starts(self, values: list[float], base: Array | None = None) -> list[Array]:
         """The most promising combinations of the values, for what is NaN in ``base``."""
@@ -116,7 +129,11 @@ class StartFinder:
         return list(points[firsts[levels < np.inf][:most]])
 
     def _filled(self, value: float) -> Array:
-        inside = [_inside([value], low, high)[0] for low, high in zip(*self.bounds, strict=True)]
+        """The values differ a little, since some curves are undefined where two are equal."""
+        inside = [
+            _inside([value * (1 + index / 100)], low, high)[0]
+            for index, (low, high) in enumerate(zip(*self.bounds, strict=True))
+        ]
         return np.where(np.isnan(self.given), inside, self.given)
 
     # Evaluation
@@ -137,8 +154,7 @@ class StartFinder:
 
     def _can_broadcast(self) -> bool:
         """Whether the function gives the same for columns of parameters as for each alone."""
-        # The parameters must differ, since some curves are undefined where two are equal.
-        probes = np.array(self.bases) * (1 + np.arange(len(self.given)) / 100)
+        probes = np.array(self.bases)
         with suppress(Exception):  # a function of single numbers can fail in any way
             together, singly = self._together(probes), self._singly(probes)
             finite = np.isfinite(singly)
@@ -150,7 +166,6 @@ class StartFinder:
 
     def _find_linear(self, base: Array) -> None:
         """Add those that have some effect here, and in which the curve is jointly linear."""
-        base = np.where(np.isnan(self.given), base * (1 + np.arange(len(base)) / 100), base)
         moves = np.diag(np.minimum(np.abs(base) + 1, self.bounds.high - base) / 3)
         for index, move in enumerate(moves):
             if index in self.linear:
@@ -179,20 +194,19 @@ class StartFinder:
 
     # Peaks
 
-    @cached_property
-    def peaks(self) -> list[Peak]:
+    def _find_peaks(self) -> list[Peak]:
         """A parameter is a place if moving it changes the curve only where x is near to it."""
         low, middle, high = _landmarks(self.x)
-        distinct = np.unique(self.x)
-        if not self.nonlinear or low == high or len(distinct) <= 2 * LOCAL_WIDTHS:
+        distinct, nonlinear = np.unique(self.x), self.nonlinear
+        if not nonlinear or low == high or len(distinct) <= 2 * LOCAL_WIDTHS:
             return []
         width = max(PROBE_WIDTH * (high - low), np.median(np.diff(distinct)) / 2)
         # A true place passes at both; a slope or a half-way dose passes at one at most.
         places = np.array([low, low + width, high, high + width]) + width / 2
         options = [
             Peak(place, other, form)
-            for place in self.nonlinear
-            for other in self.nonlinear
+            for place in nonlinear
+            for other in nonlinear
             for form in range(1 if other == place else len(WIDTH_FORMS))
         ]
         base, widths = self.bases[1].copy(), np.full(len(places), width)
@@ -212,24 +226,26 @@ class StartFinder:
                 peaks.append(peak)
         return peaks
 
+    def _with_narrow_peaks(self, point: Array) -> Array:
+        low, _, high = _landmarks(self.x)
+        width = np.array([PROBE_WIDTH * (high - low)])
+        for peak, place in zip(self.peaks, np.linspace(low, high, len(self.peaks)), strict=True):
+            (point,) = np.clip(peak.moved(point, place[None], width), *self.bounds)
+        return point
+
     def background(self, values: list[float]) -> Array | None:
         """The rest of the curve at its best, with each peak narrow and out of the way."""
-        low, _, high = _landmarks(self.x)
-        base, width = self.given, np.array([PROBE_WIDTH * (high - low)])
-        places = np.linspace(low, high, len(self.peaks))
-        for peak, place in zip(self.peaks, places, strict=True):
-            (base,) = np.clip(peak.moved(base, place[None], width), *self.bounds)
         held, best = [index for peak in self.peaks for index in peak[:2]], None
-        starts = self.starts(values, base)[:PEAK_STARTS]
+        starts = self.starts(values, self._with_narrow_peaks(self.given))[:PEAK_STARTS]
         for start in starts:
             best = lower_of(
                 best, minimise_others(self.residuals, start, held, _finite(self.bounds))
             )
         return best.parameters if best else next(iter(starts), None)
 
-    def with_peaks_placed(self, peaks: list[Peak], point: Array) -> CurveMinimum | None:
+    def with_peaks_placed(self, point: Array) -> CurveMinimum | None:
         """Move each peak in turn to where the residuals have a bump, for as long as that helps."""
-        best = None
+        best, peaks = None, self.peaks
         for _ in range(PEAK_ROUNDS):
             before = best
             for number, peak in enumerate(peaks):

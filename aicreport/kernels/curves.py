@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import Array, differences
+from . import Array
+from .differences import jacobian
 
 ResidualFunction = Callable[[Array], Array]
 
@@ -121,10 +122,7 @@ def jacobian_within(
     if bounds is not None:
         steps = np.minimum(steps, (bounds.high - bounds.low) / 2)
         point = np.clip(point, bounds.low + steps, bounds.high - steps)
-    return differences.jacobian(function, point, steps, step=1.0)
-
-
-jacobian = jacobian_within
+    return jacobian(function, point, steps, step=1.0)
 
 
 def steps_for(residuals: ResidualFunction, point: Array, bounds: Bounds | None) -> Array:

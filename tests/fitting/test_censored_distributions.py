@@ -8,7 +8,6 @@ from support import reference
 
 import aicreport as ar
 from aicreport.kernels.empirical import empirical_masses
-from aicreport.reporting.densities import plot_qq
 
 FROM_R = reference("curves")
 POSITIVE = ["weibull_min", "lognorm", "expon", "fisk"]
@@ -105,8 +104,18 @@ def test_plots_of_censored_data():
     pytest.importorskip("matplotlib")
     fits, expected = fitted("right"), FROM_R["kaplan_meier"]
     best, survival = fits[ar.aictab(fits).best].distribution, np.append(1, expected["survival"])
-    x, y = plot_qq(fits).lines[0].get_data()
+    x, y = ar.plot_qq(fits).lines[0].get_data()
     assert y.tolist() == expected["time"]
     assert best.sf(x) == pytest.approx((survival[1:] + survival[:-1]) / 2, abs=1e-4)
     x, y = ar.plot_densities(fits).lines[0].get_data()
     assert y == pytest.approx(best.cdf(x))
+
+
+def test_the_check_passes_a_true_family_and_fails_a_false_one():
+    x = stats.weibull_min(3).rvs(200, np.random.default_rng(0))
+    sample = stats.CensoredData.right_censored(np.minimum(x, 0.9), x > 0.9)
+    fits = ar.fit_distributions(sample, ["weibull_min", "expon"], floc=0)
+    true, false = (ar.check(fit).to_frame().loc["uniformity", "pvalue"] for fit in fits.values())
+    assert true > 0.05 and false < 1e-3
+    with pytest.raises(ar.AicReportError, match="order of its rows"):
+        ar.check(fits, time=np.arange(200))

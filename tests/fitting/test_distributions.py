@@ -5,7 +5,6 @@ from scipy import stats
 from support import reference
 
 import aicreport as ar
-from aicreport.reporting.densities import plot_qq
 
 FROM_R = reference("other_models")["distributions"]
 POSITIVE = ["lognorm", "gamma", "weibull_min", "expon"]
@@ -146,7 +145,7 @@ def test_a_free_location_where_scipys_start_fails(name, seed):
 def test_the_quantile_plot_sets_each_value_against_its_fitted_quantile(data):
     pytest.importorskip("matplotlib")
     fits = ar.fit_distributions(data.pos, "gamma", floc=0)
-    x, y = plot_qq(fits).lines[0].get_data()
+    x, y = ar.plot_qq(fits).lines[0].get_data()
     assert y.tolist() == sorted(data.pos)
     assert fits["gamma"].distribution.cdf(x) == pytest.approx((np.arange(120) + 0.5) / 120)
 
@@ -165,9 +164,21 @@ def test_the_table_of_parameters_has_closed_form_errors(data):
     assert "loc = 0 in" in notes and "edge of the support" in notes
 
 
-def test_a_shape_at_its_limit_has_no_error():
-    fit = ar.fit_distributions(np.repeat([2, 3, 4], 30), "nbinom")["nbinom"]
-    assert fit.bse.isna().all()
+@pytest.mark.parametrize(("wide", "shape", "limit"), [("nbinom", "n", "poisson"), ("t", "df", "norm")])
+def test_a_shape_at_its_limit_leaves_the_errors_of_the_limiting_family(wide, shape, limit):
+    fits = ar.fit_distributions(np.repeat([2, 3, 4], 30), [wide, limit])
+    assert np.isnan(fits[wide].bse[shape])
+    expected = np.sqrt((3 if limit == "poisson" else 2 / 3) / 90)
+    for fit in fits.values():
+        mean = ar.modavg_function(fit, lambda model: model.mean()).to_frame()
+        assert mean["se"].iloc[0] == pytest.approx(expected, 1e-2)
+
+
+def test_a_poisson_mean_of_any_size():
+    x = np.random.default_rng(0).poisson(5e7, 40)
+    fit = ar.fit_distributions(x, "poisson")["poisson"]
+    assert fit.params["mu"] == pytest.approx(x.mean())
+    assert fit.bse["mu"] == pytest.approx(np.sqrt(x.mean() / 40), 0.05)
 
 
 def test_each_group_has_its_own_fits(data):

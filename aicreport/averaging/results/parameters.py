@@ -25,7 +25,7 @@ PLACING = ("loc", "scale")  # the parameters that follow a family's shapes
 class ParameterNote(Wording):
     NAMES = "Parameters are named as in SciPy, and mean different things in different families."
     FIXED = "Held fixed: {}."
-    IRREGULAR = "A maximum at the edge of the support, or of a parameter’s range, has no errors."
+    IRREGULAR = "An estimate at the edge of the support, or of its range, has no standard error."
 
 
 @dataclass(eq=False, repr=False)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 from ...averaging.results.importance import Importance
+from ...averaging.results.parameters import DistributionParameters
 from ...averaging.results.side_by_side import SideBySide
 from ...inference.results.bootstrap import SelectionFrequencies
 from ...inference.results.focused import FocusedTable
@@ -39,7 +40,8 @@ def of_importance(result: Importance) -> Iterator[Statement]:
 
 
 def of_side_by_side(result: SideBySide) -> Iterator[Statement]:
-    yield say("side_by_side", Scope.SHARED, size=result.size)
+    yield say("side_by_side", Scope.SHARED, size=result.size,
+ distributions=isinstance(result, DistributionParameters))
 
 
 def of_evidence(result: Evidence) -> Iterator[Statement]:
