@@ -269,6 +269,15 @@ class Deviance(Objective):
     def start(self) -> Array:
         return level_start(self.equations[0], float(self.glm.link(np.array(self.glm.level))))
 
+    def in_single_precision(self) -> Objective | None:
+        """NumPy's exp and log are then faster, which saves a search a tenth to a fifth."""
+        glm = self.glm
+        if self.quadratic or not self.canonical:
+            return None
+        design, y, weights = (x.astype(np.float32) for x in (glm.design, glm.y, glm.weights))
+        offset = None if glm.offset is None else glm.offset.astype(np.float32)
+        return Deviance(replace(glm, design=design, y=y, weights=weights, offset=offset))
+
     def restarts(self) -> Sequence[Array]:
         glm = self.glm
         if self.canonical or (self.exact_terms is not None and glm.link != CAUCHIT):

@@ -11,9 +11,9 @@ from . import Array
 from .basis import Basis, Frames
 from .curvature import inverse_roots, inverted
 from .limits import RUNAWAY_VARIANCE, flat_directions, limit_of
-from .newton import CONVERGED, Peaks, SelfOptimising, optimise
+from .newton import CONVERGED, FIRST_STEPS, Peaks, SelfOptimising, newton, optimise
 from .objective import InfluenceObjective, Objective, Outcome, Solutions
-from .products import WIDE
+from .products import MANY_MODELS, WIDE
 from .starts import PeakSearch
 from .sums import spans_of
 
@@ -164,6 +164,10 @@ class Solver:
         return self._full[0]
 
     @cached_property
+    def _quicker(self) -> Objective | None:
+        return self.objective.in_single_precision()
+
+    @cached_property
     def _full(self) -> tuple[Solutions, Array, Array | None]:
         """The solution; and its position and information, if other models should start there."""
         frames = self.basis.frames(None, 1, self.objective.n_extra)
@@ -204,6 +208,8 @@ class Solver:
                 start = centre + counts @ self._influence
             else:
                 start = _projected(centre, frames)
+            if size >= MANY_MODELS and self._quicker is not None:
+                start = newton(self._quicker, frames, start, counts, FIRST_STEPS).position
             peaks = optimise(self.objective, frames, start, counts, information)
             flat = self._settle(columns, frames, peaks, counts, information is not None)
             return self._solutions(frames, peaks, flat, counts)

@@ -42,6 +42,7 @@ class Stop(NamedTuple):
 USUAL = Stop(3e-6)
 RESAMPLING = Stop(1e-4, stale=0.1)  # whose standard errors are not used
 STRICT = Stop(0.0)  # where a short step may still cross the edge of the likelihood's range
+FIRST_STEPS = Stop(0.0, 1e-3, 4)  # from where one more step usually converges
 
 
 class Peaks(NamedTuple):

@@ -92,6 +92,10 @@ class Objective(Protocol):
         """Other starts, for a likelihood that can have several peaks."""
         return ()
 
+    def in_single_precision(self) -> Objective | None:
+        """A quicker, less precise copy, for the first steps of a large batch."""
+        return None
+
     def loglik_and_score(
         self, parameters: Array, counts: Array | None = None
     ) -> tuple[Array, Array] | None:

@@ -86,6 +86,9 @@ class Sums:
         total = Evaluation(np.zeros(size), np.zeros((size, width)), np.zeros((size, width, width)))
         if counts is None and self.counts is not None:
             counts = np.broadcast_to(self.counts, (size, self.n_rows))
+        if self.equations[0].design.dtype == np.float32:
+            parameters = parameters.astype(np.float32)
+            counts = None if counts is None else counts.astype(np.float32)
         # Resamples start from one point, whose terms then serve them all.
         alike = size > 1 and counts is not None and np.all(parameters == parameters[0])
         for block in self._blocks(size):
@@ -114,7 +117,7 @@ class _Block:
 
     def __init__(self, sums: Sums, rows: slice) -> None:
         designs = [design for design, _ in sums.equations]
-        ones = np.ones((1, rows.stop - rows.start))
+        ones = np.ones((1, rows.stop - rows.start), np.result_type(designs[0], np.float32))
         self.rows, self.weights = rows, ones[0] if sums.weights is None else sums.weights[rows]
         self.designs = self.weighted = [x[rows].T for x in designs] + [ones] * sums.n_extra
         if sums.weights is not None:

@@ -24,7 +24,7 @@ WIDE_TERM = 6  # from this many effects, a BLAS call for each group beats loops 
 
 
 def _times(left: Array, right: Array) -> Array:
-    if left.shape[2] >= WIDE_TERM:
+    if min(left.shape[1:3]) >= WIDE_TERM:
         return np.moveaxis(_by_group(left) @ _by_group(right), 1, -1)
     return left * right if left.shape[2] == 1 else np.einsum("bijg,bjkg->bikg", left, right)
 
