@@ -20,7 +20,7 @@ from .quantities import sparse
 Levels = Mapping[str, list[Hashable]]
 
 
-class Nesting(NamedTuple):
+class NestedFactor(NamedTuple):
     """Each level of the inner factor occurs with only one of the outer."""
 
     inner: str
@@ -62,7 +62,7 @@ class ReferenceGrid:
     averaged: Levels
     held: Mapping[str, Hashable]
     relevant: Sequence[str]
-    nestings: Sequence[Nesting]
+    nestings: Sequence[NestedFactor]
 
     @classmethod
     def of(
@@ -182,14 +182,14 @@ def _usual(variables: Variables, name: str) -> list[Hashable]:
     return [variables.typical(name, cells)]
 
 
-def _nestings(variables: Variables, names: Sequence[str]) -> list[Nesting]:
+def _nestings(variables: Variables, names: Sequence[str]) -> list[NestedFactor]:
     """Each factor's innermost enclosing one. A model with both has aliased coefficients."""
     unknown = (fit.estimates.unknown for fit in variables.fits if fit.estimates)
     if not any(marks is not None and marks.any() for marks in unknown):
         return []
     known = {name: variables.values(name) for name in names if name in variables.categorical}
     columns = {name: cells.to_numpy() for name, cells in known.items() if cells is not None}
-    nestings: dict[str, Nesting] = {}
+    nestings: dict[str, NestedFactor] = {}
     for inner, outer in permutations(columns, 2):
         if len(columns[inner]) != len(columns[outer]):
             continue
@@ -197,7 +197,7 @@ def _nestings(variables: Variables, names: Sequence[str]) -> list[Nesting]:
         parents = pairs.set_index(0)[1]
         widest = nestings[inner].parents.nunique() if inner in nestings else 0
         if parents.index.is_unique and widest < parents.nunique() < len(parents):
-            nestings[inner] = Nesting(inner, outer, parents)
+            nestings[inner] = NestedFactor(inner, outer, parents)
     return list(nestings.values())
 
 

@@ -19,7 +19,7 @@ from ..regression.data import ZERO_PART, ModelData, Submodel, dispersion_submode
 from ..regression.effects import NamedTerm
 from .candidates import WITHOUT_INTERCEPT, Candidate, Setting, merged
 from .checks import require_error_term, require_identified, require_parts, require_variation
-from .correlation_layouts import correlated_errors, layout_of
+from .correlation_layouts import arrangement_of, correlated_errors
 from .formulas.columns import Columns
 from .formulas.sides import Random, Side
 from .regression import FormulaRegression, regression_of
@@ -90,7 +90,7 @@ def regression_for(candidate: Candidate, setting: Setting) -> FormulaRegression:
     if choice := candidate.correlation:
         key = choice, candidate.observed, formula.side.random
         if key not in setting.correlations:
-            layout = layout_of(choice, columns.rows, data.mean.random, data.y)
+            layout = arrangement_of(choice, columns.rows, data.mean.random, data.y)
             setting.correlations[key] = correlated_errors(choice, layout)
         data.correlation = setting.correlations[key]
     if scale is not None and data.exponential is None:

@@ -14,7 +14,13 @@ from ..errors import AicReportError, listing
 from ..kernels import Array
 from ..kernels.correlated import spatial
 from ..kernels.correlated.errors import ErrorStructure
-from ..kernels.correlated.phylogeny import Contrasts, DenseEvolution, Process, SpectralPagel, Tree
+from ..kernels.correlated.phylogeny import (
+    DenseEvolution,
+    IndependentContrasts,
+    Process,
+    SpectralPagel,
+    Tree,
+)
 from ..kernels.correlated.series import BrokenArma, Markov, Timeline, UnbrokenArma
 from ..kernels.mixed.structure import is_nested
 from ..model.correlation import Correlation, Pattern
@@ -43,7 +49,7 @@ PROCESSES = {
 SECONDS = {"week": 604_800, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 
 
-class Layout(NamedTuple):
+class Arrangement(NamedTuple):
     """``groups`` has a column of labels for each part of the grouping, and ``blocks`` numbers them.
 
     The response ``y`` lets checksums ignore the order of the rows.
@@ -74,15 +80,15 @@ class Layout(NamedTuple):
         )
 
 
-def layout_of(
+def arrangement_of(
     choice: CorrelationChoice, rows: pd.DataFrame, random: Sequence[NamedTerm], y: Array
-) -> Layout:
+) -> Arrangement:
     groups = _innermost(random) if choice.group is None else {g: rows[g] for g in choice.group}
     blocks = np.zeros(len(rows), np.intp)
     for labels in groups.values():
         codes, levels = pd.factorize(labels, sort=True)
         blocks = np.unique(blocks * len(levels) + codes, return_inverse=True)[1]
-    return Layout(rows, groups, blocks, y)
+    return Arrangement(rows, groups, blocks, y)
 
 
 def _innermost(random: Sequence[NamedTerm]) -> dict[str, pd.Series]:
@@ -94,7 +100,7 @@ def _innermost(random: Sequence[NamedTerm]) -> dict[str, pd.Series]:
     return {}
 
 
-def correlated_errors(choice: CorrelationChoice, layout: Layout) -> CorrelatedErrors:
+def correlated_errors(choice: CorrelationChoice, layout: Arrangement) -> CorrelatedErrors:
     group = tuple(layout.groups)
     if np.bincount(layout.blocks).max() < 2:
         raise AicReportError(
@@ -122,7 +128,7 @@ def _require_room(blocks: Array, fix: str) -> None:
 # Time
 
 
-def _serial(choice: CorrelationChoice, layout: Layout) -> tuple[Correlation, ErrorStructure]:
+def _serial(choice: CorrelationChoice, layout: Arrangement) -> tuple[Correlation, ErrorStructure]:
     if choice.columns:
         times, unit = _times(layout.rows[choice.columns[0]])
     else:
@@ -218,7 +224,7 @@ def _numbers(column: pd.Series, wanted: str) -> Array:
 # Space
 
 
-def _spatial(choice: CorrelationChoice, layout: Layout) -> tuple[Correlation, ErrorStructure]:
+def _spatial(choice: CorrelationChoice, layout: Arrangement) -> tuple[Correlation, ErrorStructure]:
     assert choice.pattern
     places = np.column_stack([_numbers(layout.rows[name], "numbers") for name in choice.columns])
     layout.require_distinct("place", choice.columns, places)
@@ -231,7 +237,9 @@ def _spatial(choice: CorrelationChoice, layout: Layout) -> tuple[Correlation, Er
 # Trees
 
 
-def _phylogenetic(choice: CorrelationChoice, layout: Layout) -> tuple[Correlation, ErrorStructure]:
+def _phylogenetic(
+    choice: CorrelationChoice, layout: Arrangement
+) -> tuple[Correlation, ErrorStructure]:
     assert choice.phylogeny and choice.pattern
     labels = layout.rows[choice.columns[0]] if choice.columns else layout.rows.index
     species = np.array([str(label) for label in labels], object)
@@ -256,7 +264,7 @@ def _phylogenetic(choice: CorrelationChoice, layout: Layout) -> tuple[Correlatio
             place = np.argsort(rows)
             structure: ErrorStructure = SpectralPagel(tree.covariance()[np.ix_(place, place)])
         else:
-            structure = Contrasts(tree, rows, process)
+            structure = IndependentContrasts(tree, rows, process)
     else:
         _require_room(layout.blocks, "Give the tree as Newick text, which has no such limit.")
         covariance = relations[np.ix_(tips, tips)]

@@ -463,7 +463,7 @@ class FittedModel(Fitted):
             index, equations = None, objective.equations
             added = random_part(objective, parameters) if mixed else 0.0
         else:
-            new = NewData(_new_rows(exog), offset=offset, exposure=exposure)
+            new = NewData(new_rows(exog), offset=offset, exposure=exposure)
             predictor = regression.linear_predictor()
             main, *others = predictor.matrices(new)
             index = new.frame.index
@@ -605,7 +605,7 @@ def _work(structure: RandomStructure) -> int:
     return structure.n_rows + structure.n_products * structure.size
 
 
-def _new_rows(exog: Any) -> pd.DataFrame:
+def new_rows(exog: Any) -> pd.DataFrame:
     """As in statsmodels, one row may be a Series or a dict of single values."""
     single = isinstance(exog, pd.Series | dict) and all(np.ndim(v) == 0 for _, v in exog.items())
     return pd.DataFrame([dict(exog)]) if single else as_pandas(exog, "exog")

@@ -32,7 +32,7 @@ from .wald import Statistic, added_directions, design_of, wald_test
 TESTS = {"F": TestKind.F, "LR": TestKind.LIKELIHOOD_RATIO, "Wald": TestKind.WALD}
 
 
-class TermColumns(NamedTuple):
+class TestedTerm(NamedTuple):
     """Positions among a model's coefficients."""
 
     term: Term
@@ -97,7 +97,7 @@ def term_tests(
     )
 
 
-def _terms(fit: Fit) -> list[TermColumns]:
+def _terms(fit: Fit) -> list[TestedTerm]:
     """A term of a multinomial model is tested in all of its equations at once."""
     slots = defaultdict(list)
     for slot, column in enumerate(estimates_of(fit).columns):
@@ -110,7 +110,7 @@ def _terms(fit: Fit) -> list[TermColumns]:
         raise AicReportError("it has no terms to test. Pass a model with predictors.")
     equations = list(dict.fromkeys(term.equation for term in slots))
     return [
-        TermColumns(term, slots[term], [s for t in slots if term.is_margin_of(t) for s in slots[t]])
+        TestedTerm(term, slots[term], [s for t in slots if term.is_margin_of(t) for s in slots[t]])
         for term in sorted(slots, key=lambda t: (equations.index(t.equation), len(t.factors)))
     ]
 
@@ -130,7 +130,7 @@ def _has_likelihood_ratios(fit: Fit) -> bool:
     return searchable and not (is_robust(fit) or estimates_of(fit).inflated)
 
 
-def _statistics(fit: Fit, terms: list[TermColumns], kind: TestKind) -> list[Statistic]:
+def _statistics(fit: Fit, terms: list[TestedTerm], kind: TestKind) -> list[Statistic]:
     if kind is TestKind.LIKELIHOOD_RATIO:
         if not _has_likelihood_ratios(fit):
             raise UnsupportedModelError(
@@ -151,7 +151,7 @@ def _dispersed_glm(fit: Fit) -> Glm | None:
     return glm if isinstance(glm, Glm) and glm.n_extra else None
 
 
-def _likelihood_ratios(fit: Fit, terms: list[TermColumns]) -> list[Statistic]:
+def _likelihood_ratios(fit: Fit, terms: list[TestedTerm]) -> list[Statistic]:
     assert fit.refitter
     estimates = estimates_of(fit)
     masks = np.ones((len(terms), 2, len(estimates.columns)), bool)
@@ -172,7 +172,7 @@ def _likelihood_ratios(fit: Fit, terms: list[TermColumns]) -> list[Statistic]:
     ]
 
 
-def _wald(fit: Fit, columns: TermColumns, corrected: bool) -> Statistic:
+def _wald(fit: Fit, columns: TestedTerm, corrected: bool) -> Statistic:
     estimates, (term, tested, containing) = estimates_of(fit), columns
     beside = [s for s, c in enumerate(estimates.columns) if c.term.equation == term.equation]
     design = design_of(fit, beside)

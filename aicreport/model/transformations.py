@@ -16,7 +16,7 @@ from .expressions import code_of, function_of, parse
 
 
 @dataclass(frozen=True)
-class Line(LinkFunction):
+class Affine(LinkFunction):
     slope: float = 1.0
     shift: float = 0.0
 
@@ -31,7 +31,7 @@ class Line(LinkFunction):
 
 
 @dataclass(frozen=True)
-class Power(LinkFunction):
+class PositivePower(LinkFunction):
     """Of a positive number. A value below zero goes back to the end of that range."""
 
     power: float
@@ -76,10 +76,10 @@ class Composed(LinkFunction):
 FUNCTIONS: dict[str, LinkFunction] = {
     "I": IDENTITY,
     "log": LOG,
-    "log2": Composed(LOG, Line(1 / math.log(2))),
-    "log10": Composed(LOG, Line(1 / math.log(10))),
-    "log1p": Composed(Line(shift=1.0), LOG),
-    "sqrt": Power(0.5),
+    "log2": Composed(LOG, Affine(1 / math.log(2))),
+    "log10": Composed(LOG, Affine(1 / math.log(10))),
+    "log1p": Composed(Affine(shift=1.0), LOG),
+    "sqrt": PositivePower(0.5),
     "logit": LOGIT,
     "qlogis": LOGIT,
     "asin": Arcsine(),
@@ -87,11 +87,11 @@ FUNCTIONS: dict[str, LinkFunction] = {
 }
 # For each operator: the function of y that has a number on its right, and on its left.
 OPERATORS: dict[type, tuple[Callable[[float], LinkFunction | None], ...]] = {
-    ast.Add: (lambda c: Line(1.0, c), lambda c: Line(1.0, c)),
-    ast.Sub: (lambda c: Line(1.0, -c), lambda c: Line(-1.0, c)),
-    ast.Mult: (Line, Line),
-    ast.Div: (lambda c: Line(1 / c), lambda c: Composed(Power(-1.0), Line(c))),
-    ast.Pow: (Power, lambda c: None),
+    ast.Add: (lambda c: Affine(1.0, c), lambda c: Affine(1.0, c)),
+    ast.Sub: (lambda c: Affine(1.0, -c), lambda c: Affine(-1.0, c)),
+    ast.Mult: (Affine, Affine),
+    ast.Div: (lambda c: Affine(1 / c), lambda c: Composed(PositivePower(-1.0), Affine(c))),
+    ast.Pow: (PositivePower, lambda c: None),
 }
 
 
@@ -126,9 +126,9 @@ def _outermost(tree: ast.expr) -> tuple[LinkFunction, ast.expr] | None:
             ast.Call(args=[argument, base])
             | ast.Call(args=[argument], keywords=[ast.keyword("base", base)])
         ) if function_of(tree) == "log" and (number := _number(base)):
-            return Composed(LOG, Line(1 / math.log(number))), argument
+            return Composed(LOG, Affine(1 / math.log(number))), argument
         case ast.UnaryOp(ast.USub(), operand):
-            return Line(-1.0), operand
+            return Affine(-1.0), operand
         case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
             sides = zip((left, right), (right, left), OPERATORS[type(operator)], strict=True)
             for argument, other, make in sides:

@@ -17,7 +17,7 @@ import numpy as np
 from ..kernels import Array
 from ..kernels.basis import Basis
 from ..kernels.correlated.gls import Gls, ProfileLikelihood
-from ..kernels.correlated.search import Differenced
+from ..kernels.correlated.surface import Differenced
 from ..kernels.differences import slopes_along
 from ..kernels.mixed.ascent import Ascent, Optimum
 from ..kernels.mixed.elimination import Elimination

@@ -15,7 +15,7 @@ import numpy as np
 from ..kernels import Array
 from ..kernels.basis import Basis
 from ..kernels.correlated.gls import Gls, ProfileLikelihood
-from ..kernels.correlated.search import Differenced
+from ..kernels.correlated.surface import Differenced
 from ..kernels.curvature import inverse_roots
 from ..kernels.differences import slopes_along
 from ..kernels.mixed.ascent import Ascent, padding_of

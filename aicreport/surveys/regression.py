@@ -12,7 +12,7 @@ import pandas as pd
 from ..design.design import right_side
 from ..errors import UnsupportedModelError, choose, folded
 from ..fitting.regression import FormulaRegression
-from ..fitting.results import FittedModel, _new_rows
+from ..fitting.results import FittedModel, new_rows
 from ..kernels import Array
 from ..kernels.links import LOGIT
 from ..kernels.objective import Solutions
@@ -126,7 +126,7 @@ class SurveyModel(FittedModel):
         detection = choose("part", named, ("mean", "detection")) == "detection"
         fitted = regression.response.observed if detection else regression.response
         new = NewData(
-            fitted.frame if exog is None else _new_rows(exog),
+            fitted.frame if exog is None else new_rows(exog),
             "link" if choose("which", which, ("mean", "linear")) == "linear" else "response",
             part=Role.DETECTION if detection else Role.MEAN,
         )

@@ -17,7 +17,7 @@ from ..model.response import Extra, Response, Visits
 from ..model.spec import STATES, Form
 from ..tables import as_pandas
 from .formulas import SurveyFormula, variables_in
-from .visits import Layout
+from .visits import PlannedVisits
 
 MOST_COUNTED = 5_000  # at a site, over all its visits: the work grows with the square of this
 
@@ -31,7 +31,7 @@ class SurveySample(NamedTuple):
 
 
 def survey_sample(
-    layout: Layout,
+    layout: PlannedVisits,
     formulas: Mapping[str, SurveyFormula],
     form: Form,
     scope: Mapping[str, Any],
@@ -68,7 +68,7 @@ def survey_sample(
 
 
 def _site_variables(
-    layout: Layout, states: Mapping[str, Side], state: str
+    layout: PlannedVisits, states: Mapping[str, Side], state: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Those of the sites' part, by site; and the visits, with their gaps in those filled."""
     frame, rows = layout.frame, np.flatnonzero(layout.sites >= 0)

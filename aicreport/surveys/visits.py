@@ -27,7 +27,7 @@ WORDS = {
 NOT_VISITED = ("", "-", ".", "na", "n/a", "nan")
 
 
-class Layout(NamedTuple):
+class PlannedVisits(NamedTuple):
     """Every planned visit, whether or not it was made.
 
     Attributes
@@ -53,7 +53,7 @@ class Layout(NamedTuple):
 
 def layout_of(
     data: pd.DataFrame, y: Hashable | Sequence[Hashable], site: Hashable, visits: Visiting
-) -> Layout:
+) -> PlannedVisits:
     names = list(y) if pd.api.types.is_list_like(y) else [y]  # type: ignore[arg-type]
     if len(names) > 1:
         return _from_wide(data, names, site, visits)
@@ -65,7 +65,7 @@ def layout_of(
     return _from_long(data, names[0], site, visits)
 
 
-def _from_long(data: pd.DataFrame, y: Hashable, site: Hashable, visit: str | None) -> Layout:
+def _from_long(data: pd.DataFrame, y: Hashable, site: Hashable, visit: str | None) -> PlannedVisits:
     sites, labels = _numbered(_column(data, site))
     if visit is None:
         occasions = pd.Series(sites).groupby(sites).cumcount().to_numpy()
@@ -80,10 +80,12 @@ def _from_long(data: pd.DataFrame, y: Hashable, site: Hashable, visit: str | Non
                 f"{visit!r} is missing or repeats within site "
                 f"{listing(labels[sites[made[wrong]]].unique(), 3)}. Give each visit one row."
             )
-    return Layout(data, values, str(y), sites, labels, occasions, visit is not None)
+    return PlannedVisits(data, values, str(y), sites, labels, occasions, visit is not None)
 
 
-def _from_wide(data: pd.DataFrame, y: list[Hashable], site: Hashable, visits: Visiting) -> Layout:
+def _from_wide(
+    data: pd.DataFrame, y: list[Hashable], site: Hashable, visits: Visiting
+) -> PlannedVisits:
     if not isinstance(visits, Mapping | None):
         raise AicReportError(
             "With a row for each site, visits= gives each variable's columns, as in "
@@ -117,7 +119,7 @@ def _from_wide(data: pd.DataFrame, y: list[Hashable], site: Hashable, visits: Vi
         [labels, y], [sites[rows], occasions], names=[site or "site", "visit"]
     )
     values = np.column_stack([_numbers(_column(data, name)) for name in y]).ravel()
-    return Layout(frame, values, f"{y[0]} to {y[-1]}", sites[rows], labels, occasions, True)
+    return PlannedVisits(frame, values, f"{y[0]} to {y[-1]}", sites[rows], labels, occasions, True)
 
 
 def _column(data: pd.DataFrame, name: Hashable) -> pd.Series:
@@ -167,7 +169,7 @@ def _meaning(cell: object, name: Hashable) -> float:
         ) from None
 
 
-def as_detections(layout: Layout) -> Layout:
+def as_detections(layout: PlannedVisits) -> PlannedVisits:
     """Any count above 0 is a detection, as in unmarked."""
     if not np.any(layout.y > 1):
         return layout

@@ -37,7 +37,7 @@ class SideNote(Wording):
     UNKNOWN = "A coefficient that a model contains but cannot estimate is also left blank."
 
 
-class Line(NamedTuple):
+class TableRow(NamedTuple):
     """A row, with a value for each model."""
 
     key: str
@@ -72,7 +72,7 @@ class SideBySide(Labelled):
                 by_term.setdefault(column.term.key, []).append(at)
         return {slots[0]: slots for slots in by_term.values() if len(slots) > MOST_DUMMIES}
 
-    def _lines(self, folded: Mapping[int, list[int]]) -> Iterator[Line]:
+    def _lines(self, folded: Mapping[int, list[int]]) -> Iterator[TableRow]:
         table, size, name = self.parent, self.size, self.parent.ranking.criterion.name
         headings = headings_of(self.columns, self.labels)
         hidden = {at for slots in folded.values() for at in slots}
@@ -80,18 +80,24 @@ class SideBySide(Labelled):
             key, term = self.columns[at].name, self.columns[at].term
             if at in folded:
                 held = np.asarray(self.held[:, folded[at]].any(1))
-                yield Line(term.name, self.labels.term(term), held, "included", headings.get(at))
+                yield TableRow(
+                    term.name, self.labels.term(term), held, "included", headings.get(at)
+                )
             elif at not in hidden:
-                yield Line(key, label, self.estimate[:, at], heading=headings.get(at), column=at)
-                yield Line(f"{key} SE", "", self.se[:, at], "error", column=at)
+                yield TableRow(
+                    key, label, self.estimate[:, at], heading=headings.get(at), column=at
+                )
+                yield TableRow(f"{key} SE", "", self.se[:, at], "error", column=at)
         for at, (key, label, values) in enumerate(variance_rows(table, size, self.labels)):
-            yield Line(key, label, values, heading=None if at else "Random effects and dispersion")
-        yield Line("K", "𝐾", table.score("K", size), "count", "")
-        yield Line(name, name, table.score("value", size), "number")
-        yield Line("delta", f"Δ{name}", table.delta[:size], "number")
-        yield Line("weight", "Weight", table.weight[:size], "weight")
+            yield TableRow(
+                key, label, values, heading=None if at else "Random effects and dispersion"
+            )
+        yield TableRow("K", "𝐾", table.score("K", size), "count", "")
+        yield TableRow(name, name, table.score("value", size), "number")
+        yield TableRow("delta", f"Δ{name}", table.delta[:size], "number")
+        yield TableRow("weight", "Weight", table.weight[:size], "weight")
 
-    def _write(self, lines: Sequence[Line], values: Array, digits: int | None) -> list[str]:
+    def _write(self, lines: Sequence[TableRow], values: Array, digits: int | None) -> list[str]:
         common, by_row, cells = coefficient_decimals(self.se), decimals_by_row(self.se.T), []
         for line, value in zip(lines, values, strict=False):
             if line.kind == "included":

@@ -94,7 +94,7 @@ class Relevelled:
         return C(x, self.contrast, self.levels)
 
 
-class Labelled:
+class FactorWithLabels:
     """R's factor(). Labels without levels go to those of the fitted rows, in order."""
 
     names: dict[str, Hashable] | None = None
@@ -181,8 +181,8 @@ _OF_NUMBERS: dict[str, Callable[..., Transform]] = {
 LEARNERS: dict[str, Callable[[], Callable[..., Values]]] = {
     **{name: partial(Learnt, learn) for name, learn in _OF_NUMBERS.items()},
     "relevel": Relevelled,
-    "factor": Labelled,
-    "ordered": Labelled,
+    "factor": FactorWithLabels,
+    "ordered": FactorWithLabels,
     "dummy": Dummies,
     "as_numeric": Numbered,
     "as_double": Numbered,

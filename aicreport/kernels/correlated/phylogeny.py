@@ -103,7 +103,7 @@ class Merges(NamedTuple):
     tips: Array  # 2 by pairs: whether it is a single tip
 
 
-class Contrasts(Evolution):
+class IndependentContrasts(Evolution):
     """Felsenstein's pruning, whose cost is linear in tips. ``rows`` is each tip's row of data.
 
     A clade is summed up by one value with unit noise, and its loading on the state at the clade's

@@ -10,8 +10,7 @@ from .. import Array
 from ..basis import Basis
 from ..curvature import inverse_roots
 from ..mixed.objective import LEAST_INFORMATION
-from .gls import Gls, ProfileLikelihood
-from .search import climbed
+from .gls import Gls, ProfileLikelihood, climbed
 
 PRECISION = 1e-5  # of a limit, on the scale that is searched
 

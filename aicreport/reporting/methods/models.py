@@ -113,7 +113,7 @@ def structure(compared: ComparedModels) -> Iterator[Statement]:
         kinds = compared.sorted_by(lambda fit, _: traits.kind_of(fit))
         yield from (say("kind", subset=subset, kind=kind) for subset, kind in kinds)
     if compared.fits[0].spec.surveyed:
-        yield from survey_design(compared)
+        yield from survey_design(compared.fits[0], compared.ranking, compared.size, compared.labels)
     else:
         yield from _response(compared.fits[0], compared.labels)
     previous = None

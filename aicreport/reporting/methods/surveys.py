@@ -3,37 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from ...model.fit import Fit
+from ...model.labels import Labels
 from ...model.response import Visits
 from ...model.spec import Form
 from ...render.cells import write_number
 from ...render.words import figure, joined, probability
 from ...selection.overdispersion import BootstrapOverdispersion
 from ...selection.phrases import named
+from ...selection.ranking import Ranking
 from ..statements import Scope, Statement, Template
-
-if TYPE_CHECKING:
-    from .models import ComparedModels
 
 say = Template("methods/surveys")
 LEVEL = 0.05  # of the test of fit
 
 
-def survey_design(models: ComparedModels) -> Iterator[Statement]:
-    fit = models.fits[0]
+def survey_design(fit: Fit, ranking: Ranking, size: int, labels: Labels) -> Iterator[Statement]:
+    """Of so many models, of which the fit is one."""
     assert fit.response and fit.response.visits
-    visits, ranking = fit.response.visits, models.ranking
+    visits = fit.response.visits
     yield say("occupancy" if fit.spec.form is Form.OCCUPANCY else "n_mixture", Scope.GENERAL)
     if visits.left_out or visits.sites_left_out:
         yield say(
             "left_out",
             visits=visits.left_out,
             made=figure(visits.left_out + len(visits.sites)),
-            columns=joined((named(models.labels, name) for name in visits.incomplete), "or"),
+            columns=joined((named(labels, name) for name in visits.incomplete), "or"),
             sites=visits.sites_left_out,
         )
-    yield _effort(visits, models.size)
+    yield _effort(visits, size)
     n = figure(ranking.scores["n"][0]) if ranking.nobs_given else ""
     yield say("size", Scope.SHARED, n=n)
 
