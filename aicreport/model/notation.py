@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from .expressions import NUMPY, function_of
 
@@ -129,8 +129,71 @@ def split(text: str, *separators: str) -> list[str]:
     return [piece.strip() for piece in pieces]
 
 
+def each_term_once(formula: str) -> str:
+    """A formula whose products would name a term twice, as the sum of its terms.
+
+    ``a*b + b*c`` is ``a + b + a:b + c + b:c``, and ``a*b - a`` is ``b + a:b``. Any other formula
+    stays as it is.
+    """
+    if "*" not in formula:  # and so a plain name such as IL-6 is never taken apart
+        return formula
+    if len(sides := split(formula, "~", "|", "||")) > 1:
+        once = [each_term_once(side) for side in sides[::2]]
+        if once == sides[::2]:
+            return formula
+        sides[::2] = once
+        return " ".join(sides).strip()
+    signed = list(_signed_terms(formula))
+    keys = [frozenset(split(term.replace(" ", ""), ":")[::2]) for _, term in signed]
+    if len(set(keys)) == len(keys):
+        return formula
+    # A term that is taken out may also be inside one that is not written out, such as (a + b)^2.
+    removes = any(sign == "-" and term != "1" for sign, term in signed)
+    if removes and any(_hides_terms(term) for _, term in signed):
+        return formula
+    terms: dict[frozenset[str], tuple[str, str]] = {}
+    for key, (sign, term) in zip(keys, signed, strict=True):
+        earlier, _ = terms.setdefault(key, (sign, term))
+        if sign != earlier:
+            del terms[key]
+            if sign == "+" or term == "1":
+                terms[key] = sign, term
+    return " ".join(" ".join(entry) for entry in terms.values()).removeprefix("+ ") or "1"
+
+
+def _signed_terms(formula: str) -> Iterator[tuple[str, str]]:
+    pieces = ["+", *split(formula, "+", "-")]
+    for sign, piece in zip(pieces[::2], pieces[1::2], strict=True):
+        factors = split(piece, "*")[::2]
+        if 1 < len(factors) <= MOST_CROSSED and len(split(piece, "/")) == 1:
+            terms = [":".join(term) for term in _crossed(factors)]
+        else:
+            terms = [piece] if piece else []
+        for term in terms:
+            if _is_bracketed_sum(term):
+                yield from ((sign, inner) for _, inner in _signed_terms(term[1:-1]))
+            else:
+                yield sign, term
+
+
+def _is_bracketed_sum(term: str) -> bool:
+    whole = term.startswith("(") and len(split(term, ":", "*", "/", "**", "^")) == 1
+    return whole and term.endswith(")") and len(split(term[1:-1], "|", "||", "-")) == 1
+
+
+def _hides_terms(term: str) -> bool:
+    bracketed = any(factor.startswith("(") and "|" not in factor for factor in split(term, ":"))
+    return bracketed or term == "." or len(split(term, "*", "/", "**", "^")) > 1
+
+
+def _crossed(factors: list[str]) -> Iterator[tuple[str, ...]]:
+    for size in range(1, len(factors) + 1):
+        yield from itertools.combinations(factors, size)
+
+
 def written_formula(text: str, code: Namer) -> str:
     """A formula, with ``code`` writing each factor. Products are written out as their terms."""
+    text = each_term_once(text)
     for separators in (("~",), ("|", "||"), ("+", "-"), ("**", "^"), ("*",), ("/",), (":",)):
         pieces = split(text, *separators)
         if len(pieces) > 1:
@@ -144,9 +207,7 @@ def _joined(parts: list[str], separators: list[str]) -> str:
     if separators[0] == ":":
         return TIMES.join(parts)
     if separators[0] == "*" and len(parts) <= MOST_CROSSED:
-        sizes = range(1, len(parts) + 1)
-        terms = (each for size in sizes for each in itertools.combinations(parts, size))
-        return " + ".join(map(TIMES.join, terms))
+        return " + ".join(map(TIMES.join, _crossed(parts)))
     if separators[0] in ("**", "^") and parts[-1].isdigit():
         return parts[0] + parts[-1].translate(_RAISED)
     signs = ["/" if sign == "/" else f" {sign.replace('-', '−')} " for sign in separators]

@@ -12,7 +12,7 @@ from ..kernels import Array
 from ..model.expressions import first_place
 from ..model.fit import Fit, estimates_of
 from ..model.labels import Labels
-from ..model.notation import split
+from ..model.notation import each_term_once, split
 from ..model.spec import Form
 from ..model.terms import Role, Term
 from ..render.result import Result
@@ -67,7 +67,8 @@ class _Formula(NamedTuple):
         formula = split(fit.label, ",")[0]
         *left, right = split(formula, "~")
         survey = fit if fit.spec.surveyed else None
-        return cls("".join(left[:1]), split(right, "+")[::2], name.removeprefix(formula), survey)
+        pieces = split(each_term_once(right), "+")[::2]
+        return cls("".join(left[:1]), pieces, name.removeprefix(formula), survey)
 
     @property
     def setting(self) -> list[str]:
