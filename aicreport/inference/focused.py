@@ -12,7 +12,8 @@ from ..errors import AicReportError, IncomparableModelsError, UnsupportedModelEr
 from ..kernels import Array
 from ..kernels.differences import slopes_along
 from ..kernels.glm import Glm
-from ..kernels.least_squares import factored, solve_subsets
+from ..kernels.least_squares import factored
+from ..kernels.linear_subsets import SubsetSolver
 from ..model.estimates import Estimates, square_root
 from ..model.fit import Fit, required
 from ..model.names import chosen_columns
@@ -134,7 +135,7 @@ def _errors(
     whitening = np.linalg.inv(square_root(root))
     factor, lengths = factored(whitening, whitening @ beta)
     every = np.vstack([nested, nested.all(0), nested.any(0)])  # then the narrow and wide models
-    found = solve_subsets(factor, every, (gradient / lengths)[None])
+    found = SubsetSolver(factor, np.arange(len(lengths)), (gradient / lengths)[None]).solve(every)
     variance, (narrow, full) = found.variance[:-2, 0], found.variance[-2:, 0]
     shift = found.estimate[:-2, 0] - found.estimate[-1, 0]
     squared_bias = np.maximum(shift**2 - (full - variance), 0)

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..kernels import Array
-from ..kernels.least_squares import SubsetFits, factored, solve_subsets
+from ..kernels.least_squares import factored
+from ..kernels.linear_subsets import SubsetFits, SubsetSolver
 from ..kernels.objective import Outcome, Solutions
 from ..model.fit import Fit
 from ..model.protocols import NewData
@@ -32,8 +33,8 @@ class LinearEngine(Engine):
         glm = self.glm = refitter.least_squares
         self.classical = refitter.classical
         # The columns that every model has go first, so that all share their work.
-        always = space.included(space.fixed[None])[0]
-        self.order = np.lexsort((space.term_of, ~always))
+        self.always = space.included(space.fixed[None])[0]
+        self.order = np.lexsort((space.term_of, ~self.always))
         self.weights = glm.weights * glm.counts
         root = np.sqrt(self.weights)
         self.factor, self.lengths = factored(
@@ -43,11 +44,11 @@ class LinearEngine(Engine):
 
     def solve(self, rows: Array, targets: Array) -> Iterator[SubsetFits]:
         """Batch by batch, with each row of targets a combination of the design's columns."""
-        scaled = targets[:, self.order] / self.lengths
-        size = max(BATCH_CELLS // (len(self.factor) + len(targets)), 16)
+        scaled, terms = targets[:, self.order] / self.lengths, self.space.term_of[self.order]
+        solver = SubsetSolver(self.factor, terms, scaled).reduced(self.always[self.order], True)
+        size = max(BATCH_CELLS // (len(self.space.terms) + 2 + len(targets)), 16)
         for start in range(0, len(rows), size):
-            included = self.space.included(rows[start : start + size])[:, self.order]
-            yield solve_subsets(self.factor, included, scaled)
+            yield solver.solve(rows[start : start + size].T[solver.terms].T)
 
     def score(self, rows: Array, n_jobs: int | None, progress: bool) -> Scores:
         rss, rank, done = np.empty(len(rows)), np.empty(len(rows), np.int32), 0
