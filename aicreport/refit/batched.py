@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from ..kernels import Array
 from ..kernels.glm import Glm
 from ..kernels.maximise import Maximiser
 from ..kernels.objective import Equation, Objective, Solutions, with_the_rest
+from ..kernels.submodels import with_columns
 from ..model.protocols import Refitter
 from .covariance import Covariance, Dispersion, Rescaled
 
@@ -91,6 +92,11 @@ class BatchRefitter(Refitter):
         else:
             found = self.maximiser.fit(None if columns is None else self._padded(columns), counts)
         return self.finished(found, counts is None)
+
+    def narrowed(self, columns: Array) -> BatchRefitter:
+        """For the submodels of the model that has only these columns."""
+        objective = with_columns(self.objective, self._padded(columns))
+        return replace(self, objective=objective, start=None, known=None)
 
     def finished(self, found: Solutions, with_covariance: bool = True) -> Solutions:
         if with_covariance and self.covariance is not None:

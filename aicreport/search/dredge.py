@@ -28,7 +28,8 @@ from .engine import Candidates, Engine
 from .linear import LinearEngine
 from .pruning import Pruning, rounding_slack
 from .ranking import search_criterion, tabulate, too_many
-from .rules import Rules
+from .rules import Needs, Rules
+from .small import SmallModelEngine, has_small_models
 from .space import Limits, Space
 from .subsets import Subsets
 
@@ -44,6 +45,7 @@ def dredge(
     criterion: str | Formula | None = None,
     c_hat: float = 1.0,
     fixed: str | Iterable[str] | None = None,
+    needs: Needs | None = None,
     min_terms: int | None = None,
     max_terms: int | None = None,
     subset: Rules = None,
@@ -71,6 +73,8 @@ def dredge(
         AICc or, for a GEE fit, QIC.
     fixed : str or list of str, optional
         Terms that every model has.
+    needs : dict, optional
+        For a term, the term or terms without which it may not appear, as ``{"I(x^2)": "x"}``.
     min_terms, max_terms : int, optional
         The fewest and the most terms in a model, counting fixed ones but not the intercept.
     subset : callable, float, or a list of these, optional
@@ -101,6 +105,9 @@ def dredge(
     >>> table = ar.dredge(smf.ols("y ~ x1 + x2 + x3 + x4", ar.datasets.cement()).fit())
     >>> len(table), table.best
     (16, 'x1 + x2')
+    >>> fits = ar.fit_models(["y ~ x1 + I(x1^2) + x2"], ar.datasets.cement())
+    >>> len(ar.dredge(fits, needs={"I(x1^2)": "x1"}))
+    6
     """
     top = None if top is None else whole("top", top)
     limit = None if max_models is None else whole("max_models", max_models)
@@ -113,7 +120,7 @@ def dredge(
     with naming("global"):
         require_rankable(model.spec, model.kind, chosen, c_hat)
         refitter = _searchable(model)
-        space = Space(model, Limits(fixed, min_terms, max_terms, subset))
+        space = Space(model, Limits(fixed, needs, min_terms, max_terms, subset))
     if refitter is None:
         rows = _every_candidate(space, limit or quasi.MOST_MODELS, NARROWING)
         table = quasi.search_by_qic(model, space, rows, top, progress)
@@ -161,6 +168,8 @@ def _searchable(model: Fit) -> Refitter | None:
 def _engine(model: Fit, refitter: Refitter, space: Space) -> Engine:
     if isinstance(refitter, BatchRefitter) and refitter.least_squares:
         return LinearEngine(model, refitter, space)
+    if isinstance(refitter, BatchRefitter) and has_small_models(space):
+        return SmallModelEngine(model, refitter, space)
     return Engine(model, refitter, space)
 
 
@@ -203,5 +212,5 @@ def _every_candidate(space: Space, limit: int, ways: str) -> Array:
 
 def _not_empty(rows: Array) -> Array:
     if not len(rows):
-        raise AicReportError("subset= admits no model. Relax it, or min_terms.")
+        raise AicReportError("The search admits no model. Relax subset, needs or min_terms.")
     return rows

@@ -65,8 +65,7 @@ class Engine:
 
     def solutions(self, chosen: Candidates, cells: int = 0) -> Iterator[Solutions]:
         """A block at a time. ``cells`` is how many quantities each model is to give."""
-        width = max(len(self.estimates.parameters), 1)
-        size = max(BLOCK_CELLS // (width * max(cells, width)), 1)
+        size = self.block_size(max(cells, len(self.estimates.parameters)))
         sources: Iterable[tuple[Solutions, Array]]
         if self.stored is None:
             sources = ((found, np.arange(len(found.k))) for found in self._solve(chosen.rows))
@@ -75,6 +74,10 @@ class Engine:
         for found, positions in sources:
             for start in range(0, len(positions), size):
                 yield found.take(positions[start : start + size])
+
+    def block_size(self, cells: int) -> int:
+        """How many models to work on at once, if each has this many numbers for a parameter."""
+        return max(BLOCK_CELLS // max(len(self.estimates.parameters) * cells, 1), 1)
 
     def degrees(self, k: Array) -> Array:
         """Each parameter that a submodel lacks is one more residual degree of freedom."""

@@ -15,6 +15,7 @@ from ..errors import AicReportError
 from ..kernels import Array
 from ..progress import progress_bar
 from .linear import LinearEngine
+from .space import in_listing_order
 
 # A batch is split above this many numbers, which bounds the memory of the depth-first search.
 BATCH_CELLS = 2**19
@@ -88,7 +89,8 @@ class Pruning:
         term, span = self.terms[depth], self.widths[depth]
         decided = self.space.fixed.copy()
         decided[self.terms[:depth]] = True
-        without, taking = map(np.flatnonzero, self.space.options(nodes.rows.T, decided, term))
+        options = self.space.options(nodes.rows.T, nodes.rows.sum(0), decided, term)
+        without, taking = map(np.flatnonzero, options)
         parent = np.concatenate([without, taking])
         state, beta, rss, width, rows = nodes
         # Only vectors are updated until it is known which children survive.
@@ -177,7 +179,7 @@ class Pruning:
                     visited, budget = visited + size, budget - cells
                     if budget < 0:
                         raise _stopped_pruning(visited)
-        return self.rows[np.lexsort(self.rows.T[::-1])]
+        return in_listing_order(self.rows)
 
 
 def _stopped_pruning(visited: int) -> AicReportError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from numbers import Real
 
 from ..errors import AicReportError, listing, loosely, number
@@ -10,6 +10,8 @@ from ..model.names import INTERCEPTS, spelling
 
 Predicate = Callable[[Set[str]], object]
 Rules = Predicate | float | Sequence[Predicate | float] | None
+Names = str | Iterable[str]
+Needs = Mapping[str, Names]
 
 
 def conditions(subset: Rules) -> tuple[list[Predicate], float | None]:
@@ -22,6 +24,19 @@ def conditions(subset: Rules) -> tuple[list[Predicate], float | None]:
         )
     limits = [number("A limit on correlation", p, 0, 1) for p in parts if not callable(p)]
     return list(filter(callable, parts)), min(limits, default=None)
+
+
+def requirements(needs: Needs | None) -> list[tuple[str, Names]]:
+    if needs is None:
+        return []
+    if not isinstance(needs, Mapping) or not all(
+        isinstance(term, str) and isinstance(needed, Iterable) for term, needed in needs.items()
+    ):
+        raise AicReportError(
+            "needs must map each term to the term, or list of terms, that it needs, as in "
+            f"{{'I(x^2)': 'x'}}; got {needs!r}."
+        )
+    return list(needs.items())
 
 
 class Vocabulary(dict[object, str]):

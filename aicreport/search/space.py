@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, compress
@@ -20,7 +20,7 @@ from ..model.names import chosen_columns
 from ..model.terms import SHARED, Column, Part, Term
 from ..selection.facts import SubsetPlan
 from .counting import count_subsets
-from .rules import Rules, TermSet, Vocabulary, conditions
+from .rules import Names, Needs, Rules, TermSet, Vocabulary, conditions, requirements
 
 NULL_NAME = "(null)"
 MOST_TERMS = 200
@@ -28,7 +28,8 @@ ROUNDING = 1e-12  # so that a correlation equal to the limit passes
 
 
 class Limits(NamedTuple):
-    fixed: str | Iterable[str] | None
+    fixed: Names | None
+    needs: Needs | None
     min_terms: int | None
     max_terms: int | None
     subset: Rules
@@ -45,15 +46,20 @@ class Space:
         self.vocabulary = Vocabulary(self.names)
         slots = {term: at for at, term in enumerate(self.terms)}
         self.term_of = np.array([slots[term] if term else -1 for term in moved], int)
-        # needs[a, b]: marginality admits term a only with term b.
+        self.widths = np.bincount(self.term_of[self.term_of >= 0], minlength=size)
         pairs = [b.is_margin_of(a) for a in self.terms for b in self.terms]
-        self.needs = np.array(pairs, bool).reshape(size, size)
-        self.fixed = self._fixed_terms(limits.fixed)
+        self.margins = np.array(pairs, bool).reshape(size, size)
+        self.stated, fixed = self._stated(limits.needs)
+        # needs[a, b]: term a is admitted only with term b, directly or through a chain.
+        self.needs = _chained(self.margins | self.stated) if self.stated.any() else self.margins
+        fixed |= self._meant(() if limits.fixed is None else limits.fixed)
+        self.fixed = fixed | self.needs[fixed].any(0)
         most = size if limits.max_terms is None else whole("max_terms", limits.max_terms, 0)
         self.max_terms = min(most, size)
         self.min_terms = whole("min_terms", limits.min_terms or 0, 0, self.max_terms)
         self.predicates, self.max_correlation = conditions(limits.subset)
-        self.clashes = self._correlated()
+        correlated, related = self._correlated(), self._built_on()
+        self.clashes, self.exempted = correlated & ~related, bool((correlated & related).any())
         if self.fixed.sum() > self.max_terms or self.clashes[self.fixed][:, self.fixed].any():
             raise AicReportError(
                 f"The fixed terms {listing(self.named(self.fixed))} already break max_terms or "
@@ -78,11 +84,17 @@ class Space:
             self.formula,
             self.terms,
             list(compress(self.terms, self.fixed)),
-            bool(self.needs.any()),
+            bool(self.margins.any()),
             self.min_terms or None,
             self.max_terms if self.max_terms < len(self.terms) else None,
             self.max_correlation,
             bool(self.predicates),
+            [
+                (term, list(compress(self.terms, needed)))
+                for term, needed in zip(self.terms, self.stated, strict=True)
+                if needed.any()
+            ],
+            self.exempted,
         )
 
     def named(self, row: Array) -> list[str]:
@@ -103,20 +115,37 @@ class Space:
 
     def included(self, rows: Array) -> Array:
         """Candidates as columns of the design."""
-        included = np.ones((len(rows), len(self.term_of)), bool, order="F")
-        for column in np.flatnonzero(self.term_of >= 0):
-            included[:, column] = rows[:, self.term_of[column]]
-        return included
+        by_term = np.ones((len(self.terms) + 1, len(rows)), bool)  # the last is for term -1
+        by_term[:-1] = rows.T
+        return by_term[self.term_of].T
 
-    def _fixed_terms(self, names: str | Iterable[str] | None) -> Array:
-        fixed = np.zeros(len(self.terms), bool)
-        for name in [names] if isinstance(names, str) else () if names is None else names:
+    def _meant(self, names: Names) -> Array:
+        """The terms that some typed names stand for."""
+        meant = np.zeros(len(self.terms), bool)
+        for name in [names] if isinstance(names, str) else names:
             if (term := self.vocabulary.find(name)) is not None:
-                fixed[self.names.index(term)] = True
+                meant[self.names.index(term)] = True
             else:  # one of a term's coefficients, or a column that is in every model anyway
                 terms = self.term_of[chosen_columns(self.columns, str(name))]
-                fixed[terms[terms >= 0]] = True
-        return fixed | self.needs[fixed].any(0)
+                meant[terms[terms >= 0]] = True
+        return meant
+
+    def _stated(self, needs: Needs | None) -> tuple[Array, Array]:
+        """What the user says that each term needs; and what the columns of every model need."""
+        stated, always = np.zeros_like(self.margins), np.zeros(len(self.terms), bool)
+        for name, needed in requirements(needs):
+            if (term := self._meant(name)).any():
+                stated[term] |= self._meant(needed) & ~term
+            else:
+                always |= self._meant(needed)
+        return stated & ~self.margins, always
+
+    def _built_on(self) -> Array:
+        """Pairs that are bound to resemble each other, as a margin or x does x:z or x²."""
+        built = self.needs.copy()
+        for term, needed in np.argwhere(self.needs & ~self.margins):
+            built[term, needed] = self.terms[needed].variables <= self.terms[term].variables
+        return built | built.T
 
     def _correlated(self) -> Array:
         """The pairs of terms, of one equation, with columns too correlated to appear together."""
@@ -132,8 +161,7 @@ class Space:
         rivals = np.array(
             [[a != b and a.equation == b.equation for a in self.terms] for b in self.terms]
         )
-        # An interaction is bound to resemble its own margins.
-        return member.T @ high @ member & rivals & ~(self.needs | self.needs.T)
+        return member.T @ high @ member & rivals
 
     def _require_stable_coding(self, implicit_intercept: bool) -> None:
         """Refuse a factor that stands in for a missing margin on which another factor relies."""
@@ -153,31 +181,34 @@ class Space:
                 if not fixed:
                     standing_in[margin.key] = term
 
-    def options(self, rows: Array, decided: Array, term: int) -> tuple[Array, Array]:
-        """For partial candidates, whether they may go without a free term, and with it.
+    def options(self, rows: Array, sizes: Array, decided: Array, term: int) -> tuple[Array, Array]:
+        """For partial candidates of these sizes, whether they may lack a free term, and have it.
 
         Undecided terms are False in ``rows``, except the fixed ones.
         """
         without = ~rows[:, self.needs[:, term]].any(1)
         taking = rows[:, self.needs[term] & decided].all(1) & ~rows[:, self.clashes[term]].any(1)
         if self.max_terms < len(self.terms):
-            taking &= np.count_nonzero(rows, axis=1) < self.max_terms
+            taking &= sizes < self.max_terms
         if self.min_terms:
-            without &= np.count_nonzero(rows, axis=1) + np.sum(~decided) > self.min_terms
+            without &= sizes + np.sum(~decided) > self.min_terms
         return np.asarray(without), np.asarray(taking)
 
     def candidates(self, limit: float = math.inf) -> Array | None:
         """Every candidate, in an order in which neighbours share most terms; None past a limit."""
         rows, decided = self.fixed[None].copy(), self.fixed.copy()
-        for term in np.flatnonzero(~self.fixed).tolist():
-            parent, taking = np.divmod(
-                np.flatnonzero(np.column_stack(self.options(rows, decided, term))), 2
-            )
+        sizes, free = rows.sum(1, dtype=np.int16), np.flatnonzero(~self.fixed)
+        # What is needed is decided first, or most partial candidates could be dead ends.
+        if reordered := np.triu(self.needs[np.ix_(free, free)]).any():
+            free = free[np.argsort(self.needs[free].sum(1), kind="stable")]
+        for term in free.tolist():
+            options = np.column_stack(self.options(rows, sizes, decided, term))
+            parent, taking = np.divmod(np.flatnonzero(options), 2)
             if len(parent) > limit:
                 return None
             rows, decided[term] = rows.take(parent, axis=0), True
-            rows[:, term] = taking
-        return rows
+            rows[:, term], sizes = taking, sizes[parent] + taking.astype(bool)
+        return in_listing_order(rows) if reordered else rows
 
     def accepted(self, rows: Array) -> Array:
         """Which candidates the user's predicates admit."""
@@ -203,6 +234,18 @@ class Space:
         except TimeoutError:
             return None
         return sum(by_size[max(self.min_terms - held, 0) :])
+
+
+def in_listing_order(rows: Array) -> Array:
+    return rows[np.lexsort(np.packbits(rows, axis=1).T[::-1])]
+
+
+def _chained(needs: Array) -> Array:
+    """With whatever the needed terms need in their turn (Warshall's closure)."""
+    needs = needs.copy()
+    for link in range(len(needs)):
+        needs[needs[:, link]] |= needs[link]
+    return needs & ~np.eye(len(needs), dtype=bool)
 
 
 def _shared(term: Term) -> Term:

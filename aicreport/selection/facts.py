@@ -23,6 +23,8 @@ class SubsetPlan(NamedTuple):
     max_terms: int | None
     max_correlation: float | None
     ruled: bool  # by a function of the user's
+    needs: Sequence[tuple[Term, Sequence[Term]]] = ()  # the user's, beyond marginality
+    exempted: bool = False  # whether a term and one that it is built on broke max_correlation
 
 
 class OrderPlan(NamedTuple):

@@ -12,10 +12,10 @@ from ..model.labels import Labels
 from ..model.notes import ModelNote, Note, Wording
 from ..model.spec import Likelihood
 from ..render.words import counted, figure, joined, percent, sentence, spelt
-from .facts import FAILURE_CAUSES, Cut, Rule, Weighting
+from .facts import FAILURE_CAUSES, Cut, Rule, SubsetPlan, Weighting
 from .models import ModelSet
 from .naming import ModelNames
-from .phrases import random_effects, spoken
+from .phrases import needed_terms, random_effects, spoken
 from .ranking import Ranked, Ranking
 
 HIGH_C_HAT = 4  # Burnham and Anderson's (2002) sign of a structural lack of fit
@@ -42,6 +42,7 @@ class TableNote(Wording):
     )
     REMEDY = "A quasi-likelihood criterion (c_hat=) would allow for the overdispersion."
     SEARCHED = "All {} candidate models were searched."
+    NEEDS = "The search included {}."
     FAILED = "{} of the search failed and could not be ranked ({})."
     KEPT = "Weights are relative to the {}, which the search kept."
     RESAMPLED = "Based on {:,} resamples (seed {})."
@@ -88,6 +89,8 @@ def table_notes(table: Ranked, labels: Labels) -> list[Note]:
         found.append(note(code, float(ranking.c_hat)))
     if (search := ranking.search) and search.candidates and search.candidates > 1:
         found.append(note(TableNote.SEARCHED, spelt(search.candidates)))
+    if search and isinstance(search.plan, SubsetPlan) and search.plan.needs:
+        found.append(note(TableNote.NEEDS, needed_terms(labels, search.plan.needs)))
     if search and search.kept:
         found.append(note(TableNote.KEPT, f"{search.kept:,} best"))
     found += scoring_notes(ranking)

@@ -34,6 +34,17 @@ def spoken_terms(labels: Labels, terms: Iterable[Term]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(spoken_term(labels, t, parts=False) for t in terms if t.factors))
 
 
+def needed_terms(labels: Labels, needs: Sequence[tuple[Term, Sequence[Term]]]) -> str:
+    """As in "x² only with x and z² only with z"."""
+    clauses = [
+        f"{spoken_term(labels, term)} only with {joined(spoken_term(labels, t) for t in needed)}"
+        for term, needed in needs
+    ]
+    if len(clauses) > 1 and any(needed[1:] for _, needed in needs):
+        return f"{'; '.join(clauses[:-1])}; and {clauses[-1]}"
+    return joined(clauses, most=len(clauses)) if clauses else ""
+
+
 def random_effects(blocks: Sequence[RandomBlock], labels: Labels, sizes: bool = False) -> list[str]:
     """A phrase for each kind of effect, as in "a random intercept for nest (27 groups)"."""
     by_grouping: dict[tuple[str, ...], list[RandomBlock]] = {}

@@ -9,13 +9,13 @@ import numpy as np
 
 from ...errors import loosely
 from ...model.fit import Fit
-from ...model.notation import split
+from ...model.notation import each_term_once, split
 from ...model.spec import Form
 from ...model.terms import Role
 from ...render.words import quoted
 from ...selection.facts import GroupingPlan, LagPlan, OrderPlan, SubsetPlan
 from ...selection.naming import is_formula, is_named_by_label, is_setting, survey_notation
-from ...selection.phrases import named, spoken_term, spoken_terms
+from ...selection.phrases import named, needed_terms, spoken_term, spoken_terms
 from ..statements import Statement, Template
 from .models import ComparedModels
 from .stages import BESIDE_FIXED, Aspect
@@ -41,6 +41,8 @@ def candidates(compared: ComparedModels) -> Iterator[Statement]:
                 most=plan.max_terms,
                 correlation=plan.max_correlation,
                 ruled=plan.ruled,
+                needs=needed_terms(labels, plan.needs),
+                exempted=plan.exempted,
             )
         case OrderPlan() as plan:
             seasonal = plan.differencing.period > 0
@@ -121,7 +123,9 @@ def _definition(fit: Fit, compared: ComparedModels) -> str:
         return " + ".join(_pieces(fit, compared))
     if terms_of(fit, Role.SHAPE):  # which have a sentence of their own
         terms = dict.fromkeys(term for term in terms_of(fit, Role.MEAN) if term.factors)
-        return " + ".join(compared.labels.terms(list(terms))) or "1"
+        columns = fit.estimates.columns if fit.estimates else ()
+        has_mean = any(column.term.equation.role is Role.MEAN for column in columns)
+        return " + ".join(compared.labels.terms(list(terms))) or ("1" if has_mean else "")
     # A label that is no formula, such as "log-normal", has no operators to be rewritten.
     has_terms = fit.spec.form is not Form.LATENT and (fit.submodels or " + " in fit.label)
     return compared.labels.formula(fit.label) if has_terms else fit.label
@@ -135,7 +139,7 @@ def _pieces(fit: Fit, compared: ComparedModels) -> list[str]:
             parts=True,
         )
     left, *_, right = split(split(fit.label, ",")[0], "~")
-    kept = filterfalse(is_setting, split(split(right, "|")[0], "+")[::2])
+    kept = filterfalse(is_setting, split(each_term_once(split(right, "|")[0]), "+")[::2])
     written = [compared.labels.formula(piece) for piece in kept] or ["1"]
     if compared.ranking.models.comparison.scales:
         written[0] = f"{compared.labels.formula(left)} ~ {written[0]}"
