@@ -93,6 +93,8 @@ def _of_selection(table: SelectionTable) -> Iterator[Figure]:
     if {fit.spec.form for fit in models.examples()} == {Form.DISTRIBUTION}:
         caption = "The data, and the best-ranked fitted distributions."
         yield Figure(caption, densities.plot_densities, table)
+        caption = "Quantiles of the data against those of the best-ranked distributions."
+        yield Figure(caption, densities.plot_qq, table)
 
 
 def _of_predictions(result: Result, first: AveragedPredictions) -> Iterator[Figure]:

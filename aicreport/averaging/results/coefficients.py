@@ -146,7 +146,7 @@ class AveragedCoefficients(Averaged):
                     # The heading may name the scale of its coefficients, which ratios have left.
                     if self.columns[first].term.equation.role is Role.DISPERSION:
                         subject = self.columns[first].term.equation.subject
-                        found[first] = f"Dispersion part (ratios of {subject})"
+                        found[first] = f"Dispersion part (ratios of\u00a0{subject})"
                     else:
                         found[first] += f" ({kind.value.lower()}s)"
         return found
