@@ -95,9 +95,6 @@ class CurveResponse(Response):
         return pd.Series(self.variables[name], self.rows) if name in self.variables else None
 
 
-Observed = CurveResponse
-
-
 @dataclass(eq=False)
 class Curve(Picklable, Refitter):
     """``function`` takes the variables, by name, and a vector of parameters.

@@ -33,6 +33,7 @@ BELOW = 0.1  # of the SD: how far under the least value a location starts
 LEVEL_DENSITY = 1e-3  # a log-density that changes less than this near an end is finite there
 EDGE_DISTANCE = 0.01  # in standard errors: a maximum nearer than this to an edge is on it
 RUNAWAY_ERROR = 10  # times a shape: one with a larger standard error is on its way to infinity
+RUNAWAY_SHAPE = 1e5  # beyond this, rounding hides the curvature in a shape
 LARGEST = 16.0  # a log or logit; beyond it, rounding spoils log-gamma functions
 FAMILIES = {"poisson": families.POISSON, "nbinom": families.NEGATIVE_BINOMIAL}
 # By family: those that it becomes at some value of its shapes.
@@ -359,9 +360,10 @@ class SampleLikelihood:
         shapes = [i for i in range(self.family.numargs) if self.free[i]]
         if self.family.name not in LIMITS or not shapes:
             return root
-        if np.linalg.norm(root[0]) < RUNAWAY_ERROR * values[shapes[0]]:
+        shape = values[shapes[0]]
+        if shape < RUNAWAY_SHAPE and np.linalg.norm(root[0]) < RUNAWAY_ERROR * shape:
             return root
-        held = replace(self, fixed={**self.fixed, self.names[shapes[0]]: values[shapes[0]]})
+        held = replace(self, fixed={**self.fixed, self.names[shapes[0]]: shape})
         return np.pad(held._regular_root(values), (1, 0))
 
     def _regular_root(self, values: Array) -> Array:

@@ -277,7 +277,9 @@ def _fit(curve: Curve, given: Array, name: str) -> CurveFit:
         if minimum and minimum.identified:
             symmetries = Symmetries(curve.residuals, _first_variable(curve), given, curve.bounds)
             minimum = symmetries.with_phases_in_order(symmetries.with_positive_widths(minimum))
-            minimum, pair = symmetries.with_rates_in_order(minimum, curve.weighted(curve.response.values))
+            minimum, pair = symmetries.with_rates_in_order(
+                minimum, curve.weighted(curve.response.values)
+            )
             if pair:
                 notes = (Note(CurveNote.EXCHANGEABLE, tuple(curve.names[i] for i in pair)),)
     return curve.fitted(minimum, notes, label=name, software="scipy")

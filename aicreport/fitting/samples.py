@@ -13,7 +13,6 @@ from ..errors import AicReportError, AicReportWarning, listing
 from ..kernels import Array
 from ..model.origin import Grouped
 from ..tables import as_pandas
-from .rows import per_row, subgroups
 
 
 def by_name(given: Any, option: str, name_of: Callable[[Any], str]) -> dict[str, Any]:
@@ -52,6 +51,8 @@ def numbers(values: Any, name: str) -> Array:
 
 def groupings(by: Any, response: Any) -> pd.DataFrame:
     """The columns of ``by=``, in the order of the response's rows."""
+    from .rows import per_row  # which imports SciPy
+
     labelled = isinstance(response, pd.Series)
     rows = pd.DataFrame(index=response.index if labelled else range(len(response)))
     if isinstance(by, Mapping) or hasattr(by, "columns"):
@@ -80,6 +81,8 @@ def fit_groups(
     groups: pd.DataFrame, wanted: Array, fit: Callable[[Array], dict[str, Any]]
 ) -> Grouped:
     """``fit`` takes a mask of rows."""
+    from .rows import subgroups  # which imports SciPy
+
     by = tuple(groups.columns)
     fits: dict[Hashable, dict[str, Any]] = {}
     for values, rows in subgroups(groups, by, wanted):

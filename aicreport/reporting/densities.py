@@ -12,7 +12,7 @@ from ..kernels import Array
 from ..kernels.empirical import empirical_masses
 from ..selection.candidates import Models
 from ..selection.rank import as_table
-from .axes import TEXT, plain_axes, short_labels
+from .axes import name_axis, plain_axes, set_italics, short_labels
 
 # Told apart by their dashes and greys, and for counts by their markers.
 LINES = (
@@ -164,11 +164,10 @@ def _best_ranked(table: Models, top: int) -> tuple[list[DrawnDistribution], str]
 
 
 def _labelled(ax: Any, across: str, up: str) -> Any:
-    ax.set_xlabel(across, **TEXT)
-    ax.set_ylabel(up, **TEXT)
+    name_axis(ax.xaxis, across)
+    name_axis(ax.yaxis, up)
     legend = ax.legend(frameon=False, fontsize=7.5, title="Model (weight)", title_fontsize=7.5)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    set_italics(legend.get_texts())
     return ax
 
 

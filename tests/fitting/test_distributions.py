@@ -164,7 +164,9 @@ def test_the_table_of_parameters_has_closed_form_errors(data):
     assert "loc = 0 in" in notes and "edge of the support" in notes
 
 
-@pytest.mark.parametrize(("wide", "shape", "limit"), [("nbinom", "n", "poisson"), ("t", "df", "norm")])
+@pytest.mark.parametrize(
+    ("wide", "shape", "limit"), [("nbinom", "n", "poisson"), ("t", "df", "norm")]
+)
 def test_a_shape_at_its_limit_leaves_the_errors_of_the_limiting_family(wide, shape, limit):
     fits = ar.fit_distributions(np.repeat([2, 3, 4], 30), [wide, limit])
     assert np.isnan(fits[wide].bse[shape])

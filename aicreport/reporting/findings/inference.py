@@ -40,8 +40,12 @@ def of_importance(result: Importance) -> Iterator[Statement]:
 
 
 def of_side_by_side(result: SideBySide) -> Iterator[Statement]:
-    yield say("side_by_side", Scope.SHARED, size=result.size,
- distributions=isinstance(result, DistributionParameters))
+    yield say(
+        "side_by_side",
+        Scope.SHARED,
+        size=result.size,
+        distributions=isinstance(result, DistributionParameters),
+    )
 
 
 def of_evidence(result: Evidence) -> Iterator[Statement]:
