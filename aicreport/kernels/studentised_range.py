@@ -25,6 +25,7 @@ NORMAL_DF = 1e9  # with more, the estimated SD is as good as known
 @lru_cache(maxsize=64)
 def _log_range_tail(means: int) -> Callable[[Array], Array]:
     """The log of the chance that the range of so many standard normal values exceeds a width."""
+    from scipy.integrate import trapezoid
     from scipy.interpolate import CubicSpline
     from scipy.special import ndtr
 
@@ -34,7 +35,7 @@ def _log_range_tail(means: int) -> Callable[[Array], Array]:
     with np.errstate(divide="ignore"):
         some_far = -np.expm1((means - 1) * np.log1p(-ndtr(largest - widths) / below))
     density = means * below ** (means - 1) * np.exp(-(largest**2) / 2) / math.sqrt(2 * math.pi)
-    return CubicSpline(RANGES, np.append(0, np.log(np.trapezoid(density * some_far, MAXIMA))))
+    return CubicSpline(RANGES, np.append(0, np.log(trapezoid(density * some_far, MAXIMA))))
 
 
 def range_tail(q: Array, means: int, df: Array) -> Array:
