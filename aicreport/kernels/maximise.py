@@ -15,7 +15,7 @@ from .newton import CONVERGED, FIRST_STEPS, Peaks, SelfOptimising, newton, optim
 from .objective import InfluenceObjective, Objective, Outcome, Solutions
 from .products import MANY_MODELS, WIDE
 from .starts import PeakSearch
-from .sums import spans_of
+from .submodels import with_columns
 
 MOST_MODELS = 520  # in a batch: more gain nothing, and a power of two upsets the cache
 BATCH_CELLS = 2**19  # of information matrices in a batch
@@ -75,14 +75,7 @@ class Maximiser:
         """One submodel, on only its own columns."""
         if held.all():
             return self.solution if counts is None else self.fit(None, counts)
-        equations = self.objective.equations
-        spans, designs, narrowed = spans_of([design.shape[1] for design, _ in equations]), {}, []
-        for equation, span in zip(equations, spans, strict=True):
-            key = id(equation.design), held[span].tobytes()  # shared designs stay shared
-            if key not in designs:
-                designs[key] = equation.design[:, held[span]]
-            narrowed.append(equation._replace(design=designs[key]))
-        solution = maximise(self.objective.with_equations(narrowed), counts=counts)
+        solution = maximise(with_columns(self.objective, held), counts=counts)
         return _widened(solution, np.append(held, np.ones(self.objective.n_extra, bool)))
 
 
