@@ -5,8 +5,8 @@ options(na.action = "na.fail", warn = -1)
 d <- read.csv(file.path(arguments[2], "data.csv"), stringsAsFactors = TRUE)
 formulas <- lapply(unlist(jsonlite::read_json(file.path(arguments[2], "formulas.json"))), as.formula)
 fit_all <- function(fitter, ...) lapply(formulas, function(f) do.call(fitter, list(f, data = quote(d), ...)))
-search <- function(global) function() {
-  table <- suppressMessages(dredge(global))
+search <- function(global, most = NA) function() {
+  table <- suppressMessages(dredge(global, m.lim = c(0, most)))
   sw(table)
   model.avg(table)
 }
@@ -47,6 +47,8 @@ job <- switch(arguments[1],
   dredge.lm = search(fit_all("lm")[[1]]),
   dredge.logistic = search(fit_all("glm", family = quote(binomial))[[1]]),
   dredge.poisson = search(fit_all("glm", family = quote(poisson))[[1]]),
+  pairs.lm = search(fit_all("lm")[[1]], 2),
+  pairs.logistic = search(fit_all("glm", family = quote(binomial))[[1]], 2),
   leaps = {
     x <- as.matrix(d[grep("^x", names(d))])
     function() leaps::regsubsets(x, d$y, nbest = 100, nvmax = ncol(x), really.big = TRUE)
