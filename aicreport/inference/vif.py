@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 import numpy as np
 
 from ..adapters import read
@@ -10,6 +12,7 @@ from ..kernels import Array
 from ..kernels.least_squares import basis_of
 from ..model.fit import Fit, estimates_of
 from ..model.labels import LabelsLike
+from ..model.terms import Role
 from ..refit.batched import BatchRefitter
 from ..selection.blocks import Holdings
 from ..selection.candidates import Models, sole
@@ -51,8 +54,10 @@ def vif(fit: Models, *, labels: LabelsLike | None = None) -> VarianceInflation:
     model = read(sole(fit))
     name = model.label or type(fit).__name__
     with naming(name):
-        root, given = _root(model), estimates_of(model).columns
-    used = [at for at, column in enumerate(given) if not column.is_empty]
+        used, given = _estimable(model), estimates_of(model).columns
+    refitter, root = model.refitter, estimates_of(model).root
+    if isinstance(refitter, BatchRefitter) and refitter.searchable:
+        root = refitter.solution.root[0]  # which is the model's, whatever covariance was asked for
     columns, root = [given[at] for at in used], root[used]
     every = Holdings(columns, np.ones((1, len(columns)), bool)).spans()
     spans = [span for span in every if not columns[span[0]].is_intercept]
@@ -73,26 +78,27 @@ def vif(fit: Models, *, labels: LabelsLike | None = None) -> VarianceInflation:
     return VarianceInflation(parent, terms, np.exp(values), df, bool(products))
 
 
-def _root(fit: Fit) -> Array:
-    """Of the model-based covariance."""
-    estimates, refitter = estimates_of(fit), fit.refitter
+def _estimable(fit: Fit) -> list[int]:
+    """The coefficients that have a VIF. A zero part or dispersion that has vanished has none."""
+    estimates = estimates_of(fit)
     if all(column.is_intercept for column in estimates.columns):
         raise AicReportError("it has no terms. Pass the global model.")
     if any(column.values is None for column in estimates.columns):
         raise AicReportError("its predictors are not known. Pass a fitted regression.")
     unknown = np.isnan(estimates.coefficients) | ~(estimates.se[: len(estimates.columns)] > 0)
-    unknown &= [not column.is_empty for column in estimates.columns]
-    if unknown.any():
-        names = [
-            column.name for column, lost in zip(estimates.columns, unknown, strict=True) if lost
-        ]
+    columns = estimates.columns
+    vanished = {
+        column.term.equation
+        for column in compress(columns, unknown)
+        if column.is_intercept and column.term.equation.role in (Role.ZERO, Role.DISPERSION)
+    }
+    used = [not (c.is_empty or c.term.equation in vanished) for c in columns]
+    if names := [column.name for column in compress(columns, unknown & used)]:
         raise AicReportError(
             f"{listing(names)} cannot be estimated, owing to exact collinearity, separation or a "
             "constraint, so the VIFs are infinite. Drop the redundant term."
         )
-    if isinstance(refitter, BatchRefitter) and refitter.searchable:
-        return refitter.solution.root[0]
-    return estimates.root
+    return np.flatnonzero(used).tolist()
 
 
 def _volume(root: Array) -> float:

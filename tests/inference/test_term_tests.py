@@ -149,3 +149,14 @@ def test_a_robust_test_finds_any_linear_restriction():
 def test_collinearity_is_that_of_the_predictors_and_not_of_their_products():
     additive, product = (ar.vif(fit(f"y ~ x {sign} z + t")).to_frame() for sign in "+*")
     assert product.sort_index().to_numpy() == pytest.approx(additive.sort_index().to_numpy())
+
+
+@pytest.mark.parametrize("zi", ["~ 1", "~ a"])
+def test_a_zero_part_that_has_vanished_leaves_the_plain_vifs(zi):
+    rng = np.random.default_rng(1)
+    a, noise = rng.normal(size=(2, 200))
+    data = {"a": a, "b": a + noise, "y": rng.binomial(6, 0.4, 200)}
+    plain, inflated = (
+        ar.vif(ar.fit_models(["y ~ a + b"], data, family="poisson", zi=part)) for part in (None, zi)
+    )
+    assert np.allclose(inflated.vif, plain.vif, 1e-4)
