@@ -188,28 +188,32 @@ def _together(factor: Array, included: Array, targets: Array, sizes: Array) -> S
     # Axes: columns still to be decided (then y), rows, groups of subsets that agree so far.
     state = np.vstack([factor, np.column_stack([targets, np.zeros(n_targets)])]).T[:, :, None]
     variance, rank = np.zeros((n_targets, 1)), np.zeros(1, np.int32)
-    starts = np.zeros(len(included), bool)
-    starts[0] = True
-    group = np.zeros(len(included), np.intp)
-    for column, wanted in enumerate(np.ascontiguousarray(included.T)):
-        starts[1:] |= wanted[1:] != wanted[:-1]
-        first = np.flatnonzero(starts)
-        parent, takes = group[first], wanted[first]
+    # A group starts at each subset that differs from the one before it in a column so far.
+    by_column = np.ascontiguousarray(included.T)
+    starts = np.ones((len(by_column) + 1, len(included)), bool)
+    starts[0, 1:] = False
+    np.not_equal(by_column[:, 1:], by_column[:, :-1], out=starts[1:, 1:])
+    position = np.zeros(1, np.intp)  # of each group, in the state
+    for column, wanted in enumerate(by_column):
+        starts[column + 1] |= starts[column]
+        first = starts[column + 1].nonzero()[0]
+        takes = wanted.take(first)
         # Groups that take the column go first, so that they are updated as one slice.
-        order = np.argsort(~takes, kind="stable")
-        taking = slice(np.count_nonzero(takes))
-        parent = parent[order]
+        takers, others = takes.nonzero()[0], (~takes).nonzero()[0]
+        order, taking = np.concatenate([takers, others]), slice(len(takers))
+        parent = position.take(starts[column].take(first).cumsum().take(order) - 1)
         position = np.empty_like(order)
         position[order] = np.arange(len(order))
-        group = position[np.cumsum(starts) - 1]
 
         pivot = state[0].take(parent[taking], axis=1)
         state = state[1:].take(parent, axis=2)
-        variance, rank = variance.take(parent, axis=1), rank[parent]
+        variance, rank = variance.take(parent, axis=1), rank.take(parent)
         top = min(column + 1, depth)
         _project(state[..., taking], pivot, top, depth, variance[:, taking], rank[taking], sizes)
     rss, estimate = _results(state[0], depth, variance)
-    return SubsetFits(rss[group], rank[group], estimate.T[group], variance.T[group])
+    group = position.take(starts[-1].cumsum() - 1)
+    estimate, variance = estimate.take(group, axis=1).T, variance.take(group, axis=1).T
+    return SubsetFits(rss.take(group), rank.take(group), estimate, variance)
 
 
 def _project(
@@ -222,7 +226,7 @@ def _project(
     """
     squared = np.einsum("rg,rg->g", pivot[:top], pivot[:top])
     usable = squared > ALIASED**2
-    inverse = np.divide(1.0, squared, out=np.zeros_like(squared), where=usable)
+    inverse = usable / np.maximum(squared, ALIASED**2)
     shares = (np.einsum("crg,rg->cg", later[:, :top], pivot[:top]) * inverse)[:, None]
     later[:, :top] -= shares * pivot[:top]
     rank += usable
@@ -236,4 +240,6 @@ def _project(
 def _results(y: Array, depth: int, variance: Array) -> tuple[Array, Array]:
     """The residual sums of squares and the estimates, from what is left of y."""
     rss = np.einsum("rg,rg->g", y[:depth], y[:depth])
-    return rss, np.where(np.isnan(variance), np.nan, -y[depth:])
+    estimate = -y[depth:]
+    estimate[np.isnan(variance)] = np.nan
+    return rss, estimate

@@ -17,6 +17,9 @@ def count_subsets(needs: Array, clashes: Array, free: Array, room: int) -> tuple
     Terms that do not constrain each other are counted apart, and the counts by size multiplied.
     """
 
+    if not (needs.any() or clashes.any()):
+        return _combinations(np.count_nonzero(free), room)
+
     def bits(row: Array) -> int:
         return sum(1 << at for at in np.flatnonzero(row).tolist())
 
@@ -40,8 +43,7 @@ def count_subsets(needs: Array, clashes: Array, free: Array, room: int) -> tuple
         if (budget := budget - mask.bit_count()) < 0:
             raise TimeoutError
         if loose := sum(1 << at for at in members(mask) if linked[at] & mask == 1 << at):
-            size = loose.bit_count()
-            ways = [math.comb(size, taken) for taken in range(min(size, room) + 1)]
+            ways = _combinations(loose.bit_count(), room)
             return _product(ways, by_size(mask & ~loose, room), room)
         group, frontier = 0, mask & -mask
         while frontier:
@@ -60,6 +62,10 @@ def count_subsets(needs: Array, clashes: Array, free: Array, room: int) -> tuple
         return tuple(counts)
 
     return by_size(bits(free), room)
+
+
+def _combinations(size: int, room: int) -> tuple[int, ...]:
+    return tuple(math.comb(size, taken) for taken in range(min(size, room) + 1))
 
 
 def _union(masks: Iterable[int]) -> int:

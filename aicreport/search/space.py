@@ -60,6 +60,7 @@ class Space:
         self.predicates, self.max_correlation = conditions(limits.subset)
         correlated, related = self._correlated(), self._built_on()
         self.clashes, self.exempted = correlated & ~related, bool((correlated & related).any())
+        self.constrained = np.any(self.needs | self.needs.T | self.clashes, axis=1)
         if self.fixed.sum() > self.max_terms or self.clashes[self.fixed][:, self.fixed].any():
             raise AicReportError(
                 f"The fixed terms {listing(self.named(self.fixed))} already break max_terms or "
@@ -186,13 +187,16 @@ class Space:
 
         Undecided terms are False in ``rows``, except the fixed ones.
         """
-        without = ~rows[:, self.needs[:, term]].any(1)
-        taking = rows[:, self.needs[term] & decided].all(1) & ~rows[:, self.clashes[term]].any(1)
+        without, taking = np.ones((2, len(rows)), bool)
+        if self.constrained[term]:
+            without &= ~rows[:, self.needs[:, term]].any(1)
+            taking &= rows[:, self.needs[term] & decided].all(1)
+            taking &= ~rows[:, self.clashes[term]].any(1)
         if self.max_terms < len(self.terms):
             taking &= sizes < self.max_terms
         if self.min_terms:
             without &= sizes + np.sum(~decided) > self.min_terms
-        return np.asarray(without), np.asarray(taking)
+        return without, taking
 
     def candidates(self, limit: float = math.inf) -> Array | None:
         """Every candidate, in an order in which neighbours share most terms; None past a limit."""
@@ -203,11 +207,12 @@ class Space:
             free = free[np.argsort(self.needs[free].sum(1), kind="stable")]
         for term in free.tolist():
             options = np.column_stack(self.options(rows, sizes, decided, term))
-            parent, taking = np.divmod(np.flatnonzero(options), 2)
+            chosen = np.flatnonzero(options)
+            parent, taking = chosen >> 1, (chosen & 1).astype(bool)
             if len(parent) > limit:
                 return None
             rows, decided[term] = rows.take(parent, axis=0), True
-            rows[:, term], sizes = taking, sizes[parent] + taking.astype(bool)
+            rows[:, term], sizes = taking, sizes.take(parent) + taking
         return in_listing_order(rows) if reordered else rows
 
     def accepted(self, rows: Array) -> Array:

@@ -81,6 +81,8 @@ def _listed(compared: ComparedModels) -> Iterator[Statement]:
         yield _alternatives(compared, keys)
         return
     by_formula = all(is_named_by_label(key, fit.label) for key, fit in zip(keys, fits, strict=True))
+    if compared.all_are(Form.CURVE) and any(map(labels.given, keys)):
+        by_formula = False  # the labels are the curves' equations, which the methods must keep
     if len(fits) > (MOST_LISTED if by_formula else MOST_DEFINED):
         pieces = (piece for fit in fits if is_formula(fit) for piece in _pieces(fit, compared))
         terms = [term for piece in dict.fromkeys(pieces) for term in piece.split(" + ")]
