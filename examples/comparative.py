@@ -4,6 +4,8 @@ The tree and the traits are simulated. Clutch size depends on body mass and lati
 diet, which only runs in the same clades. Reading the tree needs the phylo extra.
 """
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -52,4 +54,6 @@ print(evolution, fits[evolution.best], sep="\n\n")
 predictors = ar.dredge(fits[evolution.best], labels=labels)
 averages = ar.modavg_shrink(predictors)
 print(predictors, averages, ar.results_text(predictors), sep="\n\n")
-ar.report(evolution, predictors, averages).save("comparative.html")
+output = Path(__file__).with_name("output")
+output.mkdir(exist_ok=True)
+ar.report(evolution, predictors, averages).save(output / "comparative.html")

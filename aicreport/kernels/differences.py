@@ -45,13 +45,14 @@ def slope_and_bend(function: Callable[[Array], Array], x: Array, step: float) ->
     return [(above - below) / (2 * step), (above + below - 2 * middle) / step**2]
 
 
-def second_differences(change: Callable[[Array], float], steps: Array) -> Array:
+def second_differences(change: Callable[[Array], Array | float], steps: Array) -> Array:
     """Along each pair of rows of ``steps``, of a function that is 0 where there is no step.
 
-    An entry is NaN if a value that it needs is.
+    An entry is NaN if a value that it needs is. Any axes of the function's values come last.
     """
     alone = np.array([change(step) + change(-step) for step in steps])
-    second = np.diag(alone)
+    second = np.zeros((len(steps), *alone.shape))
+    second[np.diag_indices(len(steps))] = alone
     for i, j in combinations(range(len(steps)), 2):
         both = change(steps[i] + steps[j]) + change(-steps[i] - steps[j])
         second[i, j] = second[j, i] = (both - alone[i] - alone[j]) / 2

@@ -7,7 +7,7 @@ method from the information on the variance parameters.
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +15,13 @@ import numpy as np
 from ..kernels import Array
 from ..kernels.basis import Basis
 from ..kernels.correlated.gls import Gls, ProfileLikelihood
-from ..kernels.correlated.surface import Differenced
+from ..kernels.correlated.surface import STEP, Differenced
 from ..kernels.curvature import inverse_roots
-from ..kernels.differences import slopes_along
+from ..kernels.differences import second_differences, slopes_along
 from ..kernels.mixed.ascent import Ascent, padding_of
 from ..kernels.mixed.gaussian import GaussianMixed, Profile
 from ..kernels.mixed.objective import MixedObjective, axes_of
+from ..kernels.mixed.surface import NUDGE, differenced
 from ..kernels.objective import Solutions
 from ..model.pivots import Correction, DfMethod
 
@@ -32,9 +33,15 @@ REMEMBERED_CELLS = 2**23  # of REML fits, kept for the next quantities of the sa
 class GlsFit(NamedTuple):
     """At given variance parameters, in each model's own coordinates."""
 
-    score: Array  # of the restricted likelihood
     coefficients: Array
     information: Array
+
+
+class Derivatives(NamedTuple):
+    """By the free variance parameters, which are the last axis."""
+
+    hessian: Array  # of the restricted likelihood
+    of_information: Array
 
 
 class MixedSurface(Profile):
@@ -45,14 +52,25 @@ class MixedSurface(Profile):
         """Of the log of the residual variance, given the other parameters."""
         return 2 / self.rows
 
-    def gls(self, points: Array, models: Array) -> GlsFit:
+    def _gls(self, points: Array, models: Array) -> tuple[GlsFit, Array]:
         solved, free = self.solve(points, models), self.free[models]
         products = solved.products[:, :-1, :-1] / solved.residual_variance[:, None, None]
-        return GlsFit(
-            solved.variance_score,
-            (solved.coefficients[:, None] @ free)[:, 0],
-            free.swapaxes(1, 2) @ products @ free + self.padding[models],
-        )
+        information = free.swapaxes(1, 2) @ products @ free + self.padding[models]
+        coefficients = (solved.coefficients[:, None] @ free)[:, 0]
+        return GlsFit(coefficients, information), solved.variance_score
+
+    def around(self, points: Array, free: Array, models: Array) -> tuple[GlsFit, Derivatives]:
+        """By forward differences, since the score is exact."""
+        size, _, count = free.shape
+        moved = np.concatenate([points[None], points + NUDGE * free.transpose(2, 0, 1)])
+        fits, scores = self._gls(moved.reshape(size * (count + 1), -1), np.tile(models, count + 1))
+
+        def slopes(values: Array) -> Array:
+            values = values.reshape(count + 1, size, *values.shape[1:])
+            return np.moveaxis(values[1:] - values[0], 0, -1) / NUDGE
+
+        derivatives = Derivatives(free.swapaxes(1, 2) @ slopes(scores), slopes(fits.information))
+        return GlsFit(*(part[:size] for part in fits)), derivatives
 
 
 class GlsSurface(Differenced):
@@ -63,19 +81,35 @@ class GlsSurface(Differenced):
         self.scale_variance = (not gls.dispersed) * 2 / self.profile.rows
         super().__init__(self.profile.loglik, self.profile.cells, n_parameters)
 
-    def gls(self, points: Array, models: Array) -> GlsFit:
-        profile, gls, free = self.profile, self.profile.gls, self.free[models]
+    def _rows(self, points: Array, models: Array) -> tuple[Array, Array]:
+        """The log-likelihood, and each model's rows of the weighted cross-products."""
+        profile, gls, given = self.profile, self.profile.gls, None
         weighted = profile.weighted(points, models)
         if gls.dispersed:
-            log_variance = gls.log_variances(np.pad(points, [(0, 0), (gls.n_coefficients, 0)]))
-        else:
-            log_variance = profile.solved(weighted, models)[1]
-        rows = free.swapaxes(1, 2) @ weighted.products[:, :-1] / np.exp(log_variance)[:, None, None]
-        information = np.nan_to_num(rows[..., :-1] @ free) + padding_of(free)
+            given = gls.log_variances(np.pad(points, [(0, 0), (gls.n_coefficients, 0)]))
+        loglik, log_variance = profile.solved(weighted, models, given)
+        rows = self.free[models].swapaxes(1, 2) @ weighted.products[:, :-1]
+        return loglik, rows / np.exp(log_variance)[:, None, None]
+
+    def around(self, points: Array, free: Array, models: Array) -> tuple[GlsFit, Derivatives]:
+        """The same points give both kinds of derivative."""
+        axes, identity = self.free[models], np.eye(free.shape[2])
+
+        @cache
+        def moved(*step: float) -> tuple[Array, Array]:
+            return self._rows(points + free @ np.array(step), models)
+
+        centre = np.zeros(len(identity))
+        height, rows = moved(*centre)
+        information = np.nan_to_num(rows[..., :-1] @ axes) + padding_of(axes)
         root = inverse_roots(information)[0]
-        coefficients = (rows @ np.append(gls.least_squares[0], 1))[:, None] @ root
-        score = self.slope(points, models, None, True).score
-        return GlsFit(score, (coefficients @ root.swapaxes(1, 2))[:, 0], information)
+        pull = (rows @ np.append(self.profile.gls.least_squares[0], 1))[:, None]
+        second = second_differences(lambda step: moved(*step)[0] - height, STEP * identity)
+        derivatives = Derivatives(
+            second.T.reshape(len(points), *identity.shape) / STEP**2,
+            slopes_along(lambda step: moved(*step)[1][..., :-1] @ axes, centre, identity, STEP),
+        )
+        return GlsFit((pull @ root @ root.swapaxes(1, 2))[:, 0], information), derivatives
 
 
 class RemlFit(NamedTuple):
@@ -154,8 +188,8 @@ class Satterthwaite:
             surface = GlsSurface(objective, axes[:, :rank, :width], start.shape[1])
             free = axes[:, rank + first :, width + first :]
         every = np.arange(size)
-        points = Ascent(surface, start, free, every, None).run().parameters if free.size else start
-        batches = np.array_split(every, -(-size // surface.batch))
+        points = _peaks(surface, start, free) if free.size else start
+        batches = np.array_split(every, min(-(-size * (1 + free.shape[2]) // surface.batch), size))
         parts = [_at_peak(surface, points[models], free[models], models) for models in batches]
         coefficients, root, changes = map(np.concatenate, zip(*parts, strict=True))
         lift = frames.lift[:, :width, :width]
@@ -164,21 +198,23 @@ class Satterthwaite:
         )
 
 
+def _peaks(surface: MixedSurface | GlsSurface, start: Array, free: Array) -> Array:
+    """The models' variances are alike, so the information of one is a guess at that of all."""
+    every, guess = np.arange(len(start)), None
+    if len(start) > 1:
+        whole = np.eye(start.shape[1])[None]
+        guess = differenced(surface, start[-1:], whole, every[-1:], None)[1][0]
+    return Ascent(surface, start, free, every, guess).run().parameters
+
+
 def _at_peak(
     surface: MixedSurface | GlsSurface, points: Array, free: Array, models: Array
 ) -> tuple[Array, Array, Array]:
     """The coefficients, the root of their covariance, and the changes in that covariance."""
-    size, _, count = free.shape
-    peak = surface.gls(points, models)
+    peak, derivatives = surface.around(points, free, models)
+    hessian, slopes = map(np.nan_to_num, derivatives)
     root = inverse_roots(peak.information)[0]
-
-    def moved(step: Array) -> Array:
-        score, _, information = surface.gls(points + free @ step, models)
-        relative = root.swapaxes(1, 2) @ information @ root
-        return np.hstack([(score[:, None] @ free)[:, 0], relative.reshape(size, -1)])
-
-    slopes = np.nan_to_num(slopes_along(moved, np.zeros(count), np.eye(count)))
-    values, vectors = np.linalg.eigh(slopes[:, :count] + slopes[:, :count].swapaxes(1, 2))
+    values, vectors = np.linalg.eigh(hessian + hessian.swapaxes(1, 2))
     errors = vectors / np.sqrt(np.maximum(np.abs(values) / 2, LEAST_INFORMATION))[:, None]
-    changes = (slopes[:, count:] @ errors).swapaxes(1, 2)
-    return peak.coefficients, root, changes.reshape(size, count, *root.shape[1:])
+    changes = np.moveaxis(slopes @ errors[:, None], -1, 1)
+    return peak.coefficients, root, root.swapaxes(1, 2)[:, None] @ changes @ root[:, None]
