@@ -23,14 +23,12 @@ curves = {
     ),
     "Weibull": lambda x, top, ed50, shape: top * 0.5 ** ((x / ed50) ** shape),
 }
-labels = {"dose": "Dose (mg/L)", "growth": "Growth (%)", "ed50": "ED50 (mg/L)"}
+labels = {"dose": "dose (mg/L)", "growth": "growth (%)", "ed50": "ED50 (mg/L)"}
 table = ar.aictab(ar.fit_curves(curves, dose, growth), labels=labels)
 average = ar.modavg(table, ["top", "ed50"])
 print(table, average, ar.methods_text(table, average), sep="\n\n")
 
-ax = ar.plot_predictions(ar.modavg_pred(table, along={"dose": np.geomspace(0.01, 70, 100)}))
-ax.plot(dose, growth, "o", color="0.3", ms=2.5)
-ax.set_xscale("log")
+ax = ar.plot_predictions(ar.modavg_pred(table, along="dose"), data=True)
 output = Path(__file__).with_name("output")
 output.mkdir(exist_ok=True)
 ax.figure.savefig(output / "dose_response.png")

@@ -227,8 +227,9 @@ def reference_levels(columns: Iterable[Column]) -> dict[Factor, str]:
 
 
 def names_its_variable(level: str, name: str) -> bool:
-    """As "ship type B" does."""
-    return level.casefold().startswith(f"{name.casefold()} ")
+    """As "ship type B" and "no hypertension" do. A single letter may match by chance."""
+    level, name = level.casefold(), name.casefold()
+    return level.startswith(f"{name} ") or len(name) > 1 and level in (name, f"no {name}")
 
 
 def _plain(value: object) -> str:

@@ -80,6 +80,11 @@ def add_table(document: Any, table: Layout) -> None:
 def table_xml(table: Layout, page_width: int) -> str:
     page = fit_to_page(table)
     widths = [width + MARGINS for width in page.widths]
+    for span in table.spans:  # Word would break a word that is wider than its columns
+        under = slice(span.first, span.first + span.size)
+        longest = max(map(len, span.text.split()), default=0) + MARGINS
+        lacking = max(longest - sum(widths[under]), 0)
+        widths[under] = [width + lacking / span.size for width in widths[under]]
     total = sum(widths)
     size = int(np.clip(20 * page_width / (total * CHARACTER), 10, 20))
     runs = _runs(size)

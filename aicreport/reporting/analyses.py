@@ -27,7 +27,7 @@ ABOUT_AVERAGES = (
     "prediction_intervals",
 )
 ABOUT_ESTIMATES = ("methods/averages", "methods/quantities")
-FEWEST_SENTENCES = 9  # in each half of a paragraph that is divided
+FEWEST_SENTENCES = 8  # in each half of a paragraph that is divided
 MOST_PARTS = 30
 
 

@@ -1,5 +1,6 @@
 """Checks, rankings and estimates that are written up together, and italics in plots."""
 
+import docx
 import matplotlib.pyplot as plt
 import pytest
 from support import AWKWARD
@@ -83,3 +84,20 @@ def test_text_beside_italics_is_never_read_as_mathtext():
         ("Bufo a\\", False),
         ("Bufo $", False),
     ]
+
+
+def test_word_leaves_room_for_a_spanner_over_one_narrow_column(tmp_path):
+    fit = ar.fit_models(["calls ~ arrival"], ar.datasets.owls(), dispersion="~ food")
+    columns = ["terms", "-dispersion_Intercept", "AICc"]
+    ar.dredge(fit).to_docx(tmp_path / "a.docx", columns=columns)
+    spanners = docx.Document(tmp_path / "a.docx").tables[0].rows[0].cells
+    widths = {cell.text.partition(" ")[0]: cell.width for cell in spanners}
+    # "Dispersion" has ten letters, and the last column's numbers have seven characters.
+    assert widths["Dispersion"] > spanners[-1].width
+
+
+def test_a_level_that_is_its_variables_name_stands_alone():
+    fit = ar.fit_models(["bwt ~ ht + lwt"], ar.datasets.birthwt())
+    labels = {"ht": ("hypertension", {0: "no hypertension", 1: "hypertension"})}
+    written = str(ar.results_text(fit, labels=labels))
+    assert "lower for hypertension than for no hypertension" in written

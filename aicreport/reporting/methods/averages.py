@@ -33,7 +33,7 @@ def of_coefficients(result: AveragedCoefficients) -> Iterator[Statement]:
     yield from noted(result.meaning_notes())
     parts = dict.fromkeys(column.term.equation for column in result.columns if column.term.factors)
     if any(scale_of(part, result.fits) for part in parts):
-        yield say("contrasts", Scope.GENERAL, average="" if alone else block)
+        yield say("contrasts", Scope.SHARED, average="" if alone else block)
     yield from of_intervals(result)
 
 
