@@ -57,7 +57,9 @@ LIMITS = {"betabinom": ("binom",), "lomax": ("expon",), "nbinom": ("poisson",), 
 
 
 def is_discrete(family: Any) -> bool:
-    return hasattr(family, "logpmf")
+    from scipy.stats import rv_discrete
+
+    return isinstance(family, rv_discrete)
 
 
 def parameter_names(family: Any) -> list[str]:

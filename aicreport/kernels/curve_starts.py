@@ -41,7 +41,7 @@ WIDTH_FORMS: tuple[Callable[[Array, Array], Array], ...] = (
 )
 
 
-class Peak(NamedTuple):
+class PeakParameters(NamedTuple):
     """The parameters that say where a peak or a step lies, and how wide it is."""
 
     place: int
@@ -194,7 +194,7 @@ class StartFinder:
 
     # Peaks
 
-    def _find_peaks(self) -> list[Peak]:
+    def _find_peaks(self) -> list[PeakParameters]:
         """A parameter is a place if moving it changes the curve only where x is near to it."""
         low, middle, high = _landmarks(self.x)
         distinct, nonlinear = np.unique(self.x), self.nonlinear
@@ -204,7 +204,7 @@ class StartFinder:
         # A true place passes at both; a slope or a half-way dose passes at one at most.
         places = np.array([low, low + width, high, high + width]) + width / 2
         options = [
-            Peak(place, other, form)
+            PeakParameters(place, other, form)
             for place in nonlinear
             for other in nonlinear
             for form in range(1 if other == place else len(WIDTH_FORMS))
@@ -220,7 +220,7 @@ class StartFinder:
         reach = np.sqrt(np.sum(effects * np.minimum(distances, LOCAL_WIDTHS) ** 2, 2))
         misfit = np.abs(np.log(reach / np.sqrt(effects.sum(2)))).sum(1)
         local = np.flatnonzero((shares > LOCAL_SHARE).all(1))
-        peaks: list[Peak] = []
+        peaks: list[PeakParameters] = []
         for peak in (options[index] for index in local[np.argsort(misfit[local], kind="stable")]):
             if not {peak.place, peak.width} & {index for other in peaks for index in other[:2]}:
                 peaks.append(peak)

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..adapters.distributions import DistributionFit, SampleLikelihood
-from ..errors import UnsupportedModelError, whole
+from ..errors import AicReportError, UnsupportedModelError, whole
 from ..kernels import Array
 from ..kernels.empirical import empirical_masses
+from ..model.origin import Grouped
+from ..render.panels import Panels
 from ..selection.candidates import Models
 from ..selection.rank import as_table
 from .axes import name_axis, plain_axes, set_italics, short_labels
@@ -142,6 +144,10 @@ class DrawnDistribution(NamedTuple):
 
 def _best_ranked(table: Models, top: int) -> tuple[list[DrawnDistribution], str]:
     """Those to draw, and the label of their variable."""
+    if isinstance(table, Grouped | Panels):
+        raise AicReportError(
+            f"Distributions are drawn for one group at a time, as in fits[{next(iter(table))!r}]."
+        )
     ranked = as_table(table)
     names = ranked.names(whole("top", top, 1, len(LINES)))
     fits = [fit for fit in map(ranked.fit, names) if isinstance(fit, DistributionFit)]

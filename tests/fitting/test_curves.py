@@ -294,3 +294,10 @@ def test_an_ec50_and_a_return_level_match_the_delta_method_in_r():
     )
     for ours, theirs in ((ec50, assay["ec50"]), (level, maxima["level"])):
         assert ours.to_frame()[["estimate", "se"]].iloc[0].to_list() == pytest.approx(theirs, 2e-3)
+
+
+def test_the_methods_give_equations_that_are_labels():
+    powers = {f"p{k}": lambda x, a, *, k=k: a * x ** (1 / k) for k in range(1, 10)}
+    equations = {name: f"y = a·x^(1/{name[1]})" for name in powers}
+    text = str(ar.methods_text(ar.aictab(ar.fit_curves(powers, X, Y), labels=equations)))
+    assert all(equation in text for equation in equations.values())

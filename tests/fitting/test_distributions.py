@@ -188,6 +188,8 @@ def test_each_group_has_its_own_fits(data):
     fits = ar.fit_distributions(data.y, ["norm", "laplace"], by=halves)
     assert fits["b"]["norm"].params["loc"] == pytest.approx(data.y[60:].mean())
     assert list(ar.aictab(fits)) == ["a", "b"]
+    with pytest.raises(ar.AicReportError, match="one group at a time"):
+        ar.plot_qq(fits)
 
 
 @pytest.mark.parametrize("seed", range(3))
