@@ -101,3 +101,6 @@ def test_a_level_that_is_its_variables_name_stands_alone():
     labels = {"ht": ("hypertension", {0: "no hypertension", 1: "hypertension"})}
     written = str(ar.results_text(fit, labels=labels))
     assert "lower for hypertension than for no hypertension" in written
+    low = ar.fit_models(["low ~ ht"], ar.datasets.birthwt(), family="binomial")
+    methods = str(ar.methods_text(low, labels={"low": {1: "low birth weight"}}))
+    assert "gave the probability of low birth weight." in methods

@@ -91,7 +91,8 @@ def outcome_in(code: str, level: str, labels: Labels) -> str:
         ) and {yes, no} == {0, 1}:
             tree, met = test, met == bool(yes)
     if labels.given(code) or not _is_comparison(tree):
-        return f"{labels.code(code)} = {labels.level(code, level or '1')}"
+        name, outcome = labels.code(code), labels.level(code, level or "1")
+        return outcome if names_its_variable(outcome, name) else f"{name} = {outcome}"
     while isinstance(tree, ast.Call) and function_of(tree) in CASTS:
         tree = tree.args[0]
     if not met and isinstance(tree, ast.Compare) and _is_simple(tree):
