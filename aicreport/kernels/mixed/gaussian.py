@@ -220,7 +220,8 @@ class Profile:
         return Ascent(self, start, np.tile(np.eye(count), (size, 1, 1)), models, guess).run()
 
     def needs_information(self, points: Array) -> Array:
-        return np.any(np.abs(points[:, self.model.structure.diagonal]) < CLEAR, axis=1)
+        diagonals = self.model.variances(points)[:, self.model.structure.diagonal]
+        return np.any(np.abs(diagonals) < CLEAR, axis=1)
 
     def slope(self, points: Array, models: Array, memory: Array | None, precise: bool) -> Slope:
         solved = self.solve(points, models)
