@@ -26,7 +26,7 @@ from ..selection.table import SelectionTable
 from . import quasi
 from .engine import Candidates, Engine
 from .linear import LinearEngine
-from .pruning import Pruning, rounding_slack
+from .pruning import Pruning, StoppedPruningError, rounding_slack
 from .ranking import search_criterion, tabulate, too_many
 from .rules import Needs, Rules
 from .small import SmallModelEngine, has_small_models
@@ -180,11 +180,17 @@ def _candidates(
     if not isinstance(engine, LinearEngine):
         return _every_candidate(space, limit, NARROWING), Search(space.plan())
     if top is not None and _can_prune(engine, criterion, top, limit):
-        rows = Pruning(engine, lambda loglik, k: criterion(loglik, k, nobs), top).run(
-            limit, progress
-        )
-        count = None if space.predicates else space.count
-        return _not_empty(rows), Search(space.plan(), count, pruned=True)
+        pruning = Pruning(engine, lambda loglik, k: criterion(loglik, k, nobs), top)
+        # Where every model could be fitted instead, pruning gets only as much work as that takes.
+        can_list = space.count is not None and space.count <= limit
+        try:
+            rows = pruning.run(min(space.count or limit, limit), progress)
+        except StoppedPruningError:
+            if not can_list:
+                raise
+        else:
+            count = None if space.predicates else space.count
+            return _not_empty(rows), Search(space.plan(), count, pruned=True)
     needs = " (which needs a built-in criterion, spare rows and no nearly collinear terms)"
     ways = f"{'top' if top is None else 'top' + needs}, {NARROWING}"
     return _every_candidate(space, limit, ways), Search(space.plan())
@@ -192,8 +198,10 @@ def _candidates(
 
 def _can_prune(engine: LinearEngine, criterion: Criterion, top: int, limit: int) -> bool:
     """Pruning needs a penalty that is defined for every model, and sound cross-products."""
-    count = engine.space.count
-    if count is not None and count <= min(max(WORTH_PRUNING, 16 * top), limit):
+    count, free = engine.space.count, int(np.count_nonzero(~engine.always))
+    # Its first pass alone costs as much as fitting this many models.
+    worth = max(WORTH_PRUNING, 16 * top, free**3 // 16)
+    if count is not None and count <= min(worth, limit):
         return False
     if criterion.penalty is None or top > limit:
         return False

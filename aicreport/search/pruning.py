@@ -25,6 +25,10 @@ LEAST_SLACK = 1e-7  # so that models that tie are all kept
 CELLS_PER_MODEL = 512  # of max_models: the work that a pruned search may do
 
 
+class StoppedPruningError(AicReportError):
+    """The search has used up the work that it may do."""
+
+
 class Nodes(NamedTuple):
     """The last axis of each array runs over the nodes."""
 
@@ -182,8 +186,8 @@ class Pruning:
         return in_listing_order(self.rows)
 
 
-def _stopped_pruning(visited: int) -> AicReportError:
-    return AicReportError(
+def _stopped_pruning(visited: int) -> StoppedPruningError:
+    return StoppedPruningError(
         f"The search stopped after {visited:,} steps, because too many models are nearly as good "
         "as the best for it to prune. Lower top, narrow it with max_terms, fixed or subset, use "
         "BIC, or raise max_models."

@@ -118,3 +118,13 @@ def test_few_of_many_terms(data, kind):
     assert_same(pickle.loads(pickle.dumps(table)), fit, data)
     for name in ("x5", "x5 + x20 + x30", "x5 + x31 + f"):
         assert table.to_frame().loc[name, "loglik"] == pytest.approx(fit(name).llf, abs=1e-5)
+
+
+def test_the_best_few_of_many_terms_are_found_when_pruning_gains_nothing():
+    generator = np.random.default_rng(1)
+    frame = pd.DataFrame(generator.normal(size=(400, 61))).add_prefix("x")
+    fits = ar.fit_models([f"x60 ~ {' + '.join(frame.columns[:60])}"], frame)
+    every = ar.dredge(fits, max_terms=3)
+    best = ar.dredge(fits, max_terms=3, top=200, max_models=len(every))
+    assert not best.ranking.search.pruned
+    assert list(best) == list(every.head(200))
