@@ -51,5 +51,5 @@ if __name__ == "__main__":
     print("| Value | Scale | Sets | Covered | Too high | Too low |\n|---|---|--:|--:|--:|--:|")
     coverage("Half-life", decay, lambda model: np.log(2) / model["k"], np.log(2) / 0.2, 400)
     coverage("EC50", assay, lambda model: model["half"], 5, 400)
-    coverage("B10 life", life_test, lambda model: model.ppf(0.1), LIVES.ppf(0.1), 200)
+    coverage("B10 life", life_test, lambda model: model.ppf(0.1), LIVES.ppf(0.1), 1000)
     coverage("100-year level", floods, lambda model: model.isf(0.01), MAXIMA.isf(0.01), 200)

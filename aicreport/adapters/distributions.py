@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import math
 from collections.abc import Callable, Mapping
@@ -87,6 +88,16 @@ class DistributionFit(Fit):
     @property
     def distribution(self) -> Any:
         return self.family(*self.values)
+
+    def with_values(self, values: Array) -> Any:
+        """The distribution at other parameters. Freezing one afresh takes ten times as long."""
+        frozen = copy.copy(self._frozen)
+        frozen.args = tuple(values)
+        return frozen
+
+    @cached_property
+    def _frozen(self) -> Any:
+        return self.distribution
 
     @property
     def params(self) -> pd.Series:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -16,17 +17,20 @@ from ..kernels import Array
 from ..kernels.differences import jacobian
 from ..model.estimates import Estimates
 from ..model.fit import Fit, estimates_of
+from ..model.pivots import Pivot
 from ..model.protocols import NewData, Prediction
 from ..model.spec import Form
 from ..model.terms import Column
 from ..regression.regression import Regression
+from ..selection.blocks import Block
 from ..selection.candidates import Models
 from ..selection.combination import Combination
 from ..selection.comparability import Comparison
 from ..selection.grouped import for_each_group
 from ..selection.models import ModelSet
 from ..selection.rank import as_table
-from .moments import DEFAULT_INTERVAL, UNBOUNDED, Intervals, average, in_set_order
+from .moments import DEFAULT_INTERVAL, UNBOUNDED, Intervals, RangeScale, average, in_set_order
+from .profiles import critical_deviance, profile_limits
 from .quantities import POSITIVE, PROBABILITY
 from .results.functions import AveragedFunction
 
@@ -59,7 +63,7 @@ def modavg_function(
     scale : {"identity", "log", "logit"}, default "identity"
         On which intervals are formed: "log" keeps them positive, and "logit" between 0 and 1.
     level, interval
-        As in `modavg`.
+        As in `modavg`. A distribution's default limits come from its profile likelihood.
 
     Returns
     -------
@@ -92,11 +96,15 @@ def modavg_function(
     blocks = ModelSet(given.names(positions), fits, Comparison()).prediction_blocks(
         np.arange(len(fits)), NewData(pd.DataFrame()), Combination()
     )
+    profiled = intervals.method != "wald" and all(isinstance(f, DistributionFit) for f in examples)
+    if profiled:
+        blocks = _with_profiles(blocks, given.examples(positions), caller, intervals.tail)
     values = average(blocks, deltas, None, table.ranking.inflation, intervals, bounds)
     assert caller.names is not None
     return AveragedFunction(
-        parent=table, values=values, intervals=intervals, names=caller.names, bounds=bounds
-    )
+        parent=table, values=values, intervals=intervals, names=caller.names, bounds=bounds,
+        profiled=profiled,
+    )  # fmt: skip
 
 
 @dataclass(eq=False)
@@ -221,7 +229,45 @@ def _shapes(fit: Fit, parameters: Array) -> dict[str, float]:
 
 def _frozen(fit: DistributionFit, estimates: Array) -> Any:
     """The distribution, with other values of the parameters that were estimated."""
-    return fit.family(*fit.likelihood.whole(estimates))
+    return fit.with_values(fit.likelihood.whole(estimates))
+
+
+def _with_profiles(
+    blocks: Iterable[Block], fits: Sequence[Fit], caller: Caller, tail: float
+) -> Iterator[Block]:
+    """Each model's pivot is the normal one that has the limits of its profile likelihood."""
+    scale, done = RangeScale(*caller.bounds), 0
+
+    def pivots(first: int, rows: Array) -> Pivot:
+        limits = np.stack([_limits(fits[first + row], caller, tail) for row in rows], axis=1)
+        low, high = scale.forward(limits, limits)[0]
+        centre = scale.back((low + high) / 2)
+        slope = scale.forward(centre, np.ones(1))[1]
+        se = (low - high) / (2 * NormalDist().inv_cdf(tail) * slope)
+        return Pivot(centre, se, np.full(se.shape, np.inf))
+
+    for block in blocks:
+        yield block._replace(corrected=partial(pivots, done))
+        done += len(block.estimate)
+
+
+def _limits(fit: Fit, caller: Caller, tail: float) -> Array:
+    assert isinstance(fit, DistributionFit)
+    critical, likelihood = critical_deviance(fit.nobs, fit.k, tail), fit.likelihood
+    estimates, root = estimates_of(fit).parameters, fit.covariance_root * critical**0.5
+
+    def function(step: Array) -> Array:
+        try:
+            return caller(_frozen(fit, estimates + root @ step))
+        except AicReportError:  # as the mean of a distribution with too heavy a tail is
+            return np.full(1, np.nan)
+
+    def deviance(step: Array) -> float:
+        loglik = likelihood.logs(likelihood.whole(estimates + root @ step)).sum()
+        return 2 * (fit.loglik - loglik) / critical
+
+    size = root.shape[1]
+    return profile_limits(function, deviance, jacobian(function, np.zeros(size), np.ones(size)))
 
 
 def _with_covariance(fit: DistributionFit) -> Estimates:

@@ -45,6 +45,7 @@ class DfMethod(Enum):
     NORMAL = "the normal distribution"
     RESIDUAL = "𝑡 on the residual degrees of freedom"
     CORRECTED = "𝑡 on the residual degrees of freedom, with variances multiplied by 𝑛/df"
+    PROFILE = "the profile likelihood"
     CLUSTERS = "𝑡 on one fewer degrees of freedom than clusters"
     SATTERTHWAITE = "the REML fit, with Satterthwaite’s degrees of freedom"
     BETWEEN_WITHIN = (

@@ -15,7 +15,8 @@ DATA = load_data("quantities.csv")
 def test_a_lognormal_quantile_has_its_textbook_error():
     logs, z = np.log(DATA["y"]), stats.norm.ppf(0.05)
     fits = ar.fit_distributions(DATA["y"], ["lognorm"], floc=0)
-    row = ar.modavg_function(fits, lambda model: model.ppf(0.05), scale="log").to_frame().iloc[0]
+    options = {"scale": "log", "interval": "wald"}
+    row = ar.modavg_function(fits, lambda model: model.ppf(0.05), **options).to_frame().iloc[0]
     quantile = np.exp(logs.mean() + z * logs.std(ddof=0))
     error = logs.std(ddof=0) * np.sqrt((1 + z**2 / 2) / len(logs))
     expected = [quantile, quantile * error, *quantile * np.exp(stats.norm.interval(0.95, 0, error))]
@@ -93,3 +94,24 @@ def test_a_survival_model_gives_the_quantile_of_its_distribution():
         ar.fit_distributions(times, ["weibull_min"], floc=0), lambda model: model.ppf(0.1)
     )
     assert np.allclose(by_name.values[:2], frozen.values[:2], 1e-3)
+
+
+@pytest.mark.parametrize("scale", ["identity", "log"])
+def test_a_lognormal_median_has_the_exact_t_interval(scale):
+    sample = DATA["y"].to_numpy()[:12]
+    fits = ar.fit_distributions(sample, ["lognorm"], floc=0)
+    result = ar.modavg_function(fits, lambda model: model.median(), scale=scale)
+    exact = np.exp(stats.ttest_1samp(np.log(sample), 0).confidence_interval())
+    np.testing.assert_allclose(result.to_frame()[["lower", "upper"]].iloc[0], exact, 5e-4)
+    assert "profile likelihood" in str(ar.methods_text(result))
+
+
+def test_the_limits_of_a_return_level_are_where_its_profile_has_fallen():
+    sample = stats.gumbel_r(30, 8).rvs(40, np.random.default_rng(2))
+    (fit,) = ar.fit_distributions(sample, ["gumbel_r"]).values()
+    limits = ar.modavg_function(fit, lambda model: model.isf(0.01)).to_frame()[["lower", "upper"]]
+    scales = np.linspace(3, 20, 4000)[:, None]
+    for level in limits.iloc[0]:
+        locations = level - scales * stats.gumbel_r.isf(0.01)
+        fall = fit.loglik - stats.gumbel_r.logpdf(sample, locations, scales).sum(1).max()
+        assert 2 * fall == pytest.approx(40 * np.log1p(stats.t.isf(0.025, 39) ** 2 / 39), 2e-3)

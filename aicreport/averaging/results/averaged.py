@@ -11,6 +11,7 @@ import numpy as np
 from ...kernels import Array
 from ...model.estimates import NO_ESTIMATES
 from ...model.notes import Note, Wording
+from ...model.pivots import DfMethod
 from ...model.spec import Form
 from ...render.cells import decimals, write_cells, write_number
 from ...render.table import Field, Table, Under, field_of
@@ -130,12 +131,18 @@ class Averaged(Labelled):
             return
         table = self.parent
         fits = table.ranking.models.examples(table.positions)
-        methods = dict.fromkeys((fit.estimates or NO_ESTIMATES).df_method for fit in fits)
         code = AverageNote.TAIL_AREAS if len(table) > 1 else AverageNote.OF_ONE_MODEL
-        wording = "; or ".join(method.value for method in methods)
+        wording = "; or ".join(method.value for method in self.df_methods)
         if any(fit.spec.form is Form.VOLATILITY for fit in fits):
             wording = AverageNote.OWN_ERRORS.value
         yield note(code, wording)
+
+    @property
+    def df_methods(self) -> list[DfMethod]:
+        """What the models' default intervals rest on."""
+        fits = self.parent.ranking.models.examples(self.parent.positions)
+        used = {(fit.estimates or NO_ESTIMATES).df_method for fit in fits}
+        return [method for method in DfMethod if method in used]
 
     def frame_columns(self, table: Table) -> list[str]:
         return ["estimate", "se", "lower", "upper"]

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...model.notes import Note, Wording
+from ...model.pivots import DfMethod
 from ...render.cells import decimals
 from ...render.table import Table, labelled
 from ...selection.notes import note
@@ -22,7 +23,12 @@ class AveragedFunction(Averaged):
 
     names: Sequence[Hashable]  # a dict's keys, an array's positions, or "value"
     bounds: tuple[float, float]  # that the intervals were kept within
+    profiled: bool = False  # whether each model's limits are from its profile likelihood
     topic: str = "function"
+
+    @property
+    def df_methods(self) -> list[DfMethod]:
+        return [DfMethod.PROFILE] if self.profiled else super().df_methods
 
     @property
     def digits(self) -> int:

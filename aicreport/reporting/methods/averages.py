@@ -60,9 +60,8 @@ def of_intervals(result: Averaged) -> Iterator[Statement]:
         return
     if averaged and _counts_zeros(result):
         yield say("extended", Scope.GENERAL, tail=percent((1 - result.intervals.level) / 2))
-    fits = result.parent.ranking.models.examples(result.parent.positions)
-    used = {fit.estimates.df_method if fit.estimates else DfMethod.NORMAL for fit in fits}
-    kinds = [kind.value for kind in DfMethod if kind in used]
+    used = result.df_methods
+    kinds = [kind.value for kind in used]
     satterthwaite = DfMethod.SATTERTHWAITE in used
     yield say("degrees", Scope.GENERAL, kinds=kinds, averaged=averaged, cited=satterthwaite)
 
