@@ -85,7 +85,9 @@ class RangeScale(NamedTuple):
 def in_set_order(table: SelectionTable, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
     """Positions and deltas in the order of the set, in which a search's models are cheapest."""
     positions = table.positions[rows]
-    order = np.argsort(positions)
+    places = np.full(positions.max(initial=-1) + 1, -1)  # no two are alike, so this sorts them
+    places[positions] = np.arange(len(positions))
+    order = places[places >= 0]
     return positions[order], table.weight_deltas[rows][order]
 
 
@@ -119,7 +121,6 @@ def average(
             weights = np.exp(np.minimum(reference - delta[rows, None], 0) / 2)
             if held is not None and conditional:
                 weights = weights * held[rows]
-            weights = np.broadcast_to(weights, block.estimate.shape)
             variance = block.variance_under(c_hat)
             moments = moments.merged(weights, block.estimate, variance)
             if sample and len(chosen := sample.among(rows)):

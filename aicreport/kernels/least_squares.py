@@ -17,6 +17,8 @@ ROUNDING = 1e-28
 FAR_FROM_COLLINEAR = 1e-3
 # An aliased column enters a combination of unit length when its share is above this.
 INVOLVED = 1e-7
+# Rows are factored in blocks that stay in the cache, each at least this many times as tall as wide.
+BLOCK_CELLS, TALL = 2**15, 16
 
 Number = TypeVar("Number", float, Array)
 
@@ -61,8 +63,13 @@ def null_directions(design: Array) -> Array:
 
 def factored(design: Array, y: Array) -> tuple[Array, Array]:
     """The triangular factor of [design / lengths, y], and those lengths."""
-    lengths = lengths_of(design)
-    stacked = np.empty((len(y), len(lengths) + 1), order="F")
-    np.divide(design, lengths, out=stacked[:, :-1])
-    stacked[:, -1] = y
-    return np.asarray(np.linalg.qr(stacked, mode="r")), lengths
+    width = design.shape[1] + 1
+    step, factors = max(BLOCK_CELLS // width, TALL * width), []
+    for start in range(0, len(y), step):
+        rows = slice(start, start + step)
+        block = np.empty((len(y[rows]), width), order="F")
+        block[:, :-1], block[:, -1] = design[rows], y[rows]
+        factors.append(np.asarray(np.linalg.qr(block, mode="r")))
+    factor = factors[0] if len(factors) == 1 else np.linalg.qr(np.vstack(factors), mode="r")
+    lengths = lengths_of(np.asarray(factor)[:, :-1])
+    return factor / np.append(lengths, 1), lengths

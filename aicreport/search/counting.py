@@ -18,7 +18,7 @@ def count_subsets(needs: Array, clashes: Array, free: Array, room: int) -> tuple
     """
 
     if not (needs.any() or clashes.any()):
-        return _combinations(np.count_nonzero(free), room)
+        return _combinations(int(free.sum()), room)
 
     def bits(row: Array) -> int:
         return sum(1 << at for at in np.flatnonzero(row).tolist())

@@ -36,10 +36,13 @@ class LinearEngine(Engine):
         self.always = space.included(space.fixed[None])[0]
         self.order = np.lexsort((space.term_of, ~self.always))
         self.weights = glm.weights * glm.counts
-        root = np.sqrt(self.weights)
-        self.factor, self.lengths = factored(
-            glm.design[:, self.order] * root[:, None], (glm.y - glm.offset) * root
-        )
+        design, y = glm.design, glm.y - glm.offset
+        if np.any(np.diff(self.order) < 0):
+            design = design[:, self.order]
+        if np.any(self.weights != 1):
+            root = np.sqrt(self.weights)
+            design, y = design * root[:, None], y * root
+        self.factor, self.lengths = factored(design, y)
         self.nobs = glm.counts.sum()
 
     def solve(self, rows: Array, targets: Array) -> Iterator[SubsetFits]:

@@ -128,3 +128,12 @@ def test_the_best_few_of_many_terms_are_found_when_pruning_gains_nothing():
     best = ar.dredge(fits, max_terms=3, top=200, max_models=len(every))
     assert not best.ranking.search.pruned
     assert list(best) == list(every.head(200))
+
+
+def test_a_tall_design_is_factored_in_blocks():
+    generator = np.random.default_rng(2)
+    design, y = generator.normal(size=(20_001, 3)) * [1e-8, 1, 1e8], generator.normal(size=20_001)
+    factor, lengths = factored(design, y)
+    scaled = np.column_stack([design / np.linalg.norm(design, axis=0), y])
+    assert lengths == pytest.approx(np.linalg.norm(design, axis=0))
+    assert factor.T @ factor == pytest.approx(scaled.T @ scaled)
