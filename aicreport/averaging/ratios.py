@@ -10,10 +10,10 @@ from ..model.fit import Fit
 from ..model.spec import Link, Ratio
 from ..model.terms import Role
 from ..selection.table import SelectionTable
-from .standardising import Scaling
+from .standardising import CoefficientScaling
 
 
-def ratio_of(table: SelectionTable, scaling: Scaling | None = None) -> Ratio:
+def ratio_of(table: SelectionTable, scaling: CoefficientScaling | None = None) -> Ratio:
     """That of the main equation."""
     if scaling and scaling.by_response:
         raise AicReportError("Coefficients in units of the response's SD have no ratio form.")

@@ -16,7 +16,7 @@ from ..selection.blocks import Block
 from ..selection.table import SelectionTable
 
 
-class Scaling(NamedTuple):
+class CoefficientScaling(NamedTuple):
     factors: Array  # what each coefficient is multiplied by, before any variance inflation factor
     partial: bool
     by_response: bool  # whether they include division by the response's SD
@@ -28,7 +28,7 @@ class Scaling(NamedTuple):
         return block.scaled(factors)
 
 
-def scaling_of(table: SelectionTable, columns: Sequence[Column], method: str) -> Scaling:
+def scaling_of(table: SelectionTable, columns: Sequence[Column], method: str) -> CoefficientScaling:
     fits = [fit for fit in table.ranking.models.examples(table.positions) if fit.response]
     values = [column.values for column in columns if column.values is not None]
     if len(values) < len(columns) or not fits or not (response := fits[0].response):
@@ -42,10 +42,10 @@ def scaling_of(table: SelectionTable, columns: Sequence[Column], method: str) ->
     spreads = np.array([_sd(each, first.counts) for each in values])
     if method == "partial_sd":
         # MuMIn's constant. Cade's has n - p below, which differs between models.
-        return Scaling(spreads * math.sqrt(1 - 1 / first.counts.sum()), True, False)
+        return CoefficientScaling(spreads * math.sqrt(1 - 1 / first.counts.sum()), True, False)
     by_response = fits[0].spec.link is Link.IDENTITY
     outcome = response.values / response.trials
-    return Scaling(
+    return CoefficientScaling(
         spreads / (_sd(outcome, response.counts) if by_response else 1), False, by_response
     )
 

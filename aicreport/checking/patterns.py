@@ -34,7 +34,7 @@ class Covariate(NamedTuple):
     levels: tuple[str, ...] | None = None
 
 
-class Pattern(NamedTuple):
+class ResidualPattern(NamedTuple):
     covariate: Covariate
     in_spread: bool
     statistic: float
@@ -105,7 +105,7 @@ def _f_test(explained: float, df: int, variance: float, df_resid: float) -> tupl
     return float(statistic), float(fdtrc(df, df_resid, statistic))
 
 
-def mean_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None:
+def mean_pattern(model: ResidualModel, covariate: Covariate) -> ResidualPattern | None:
     """The score test for adding a spline."""
     if covariate.levels is not None:
         return None
@@ -128,10 +128,10 @@ def mean_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None:
     elif model.variance is Variance.UNEQUAL:
         sandwich = (added.T * residuals**2) @ added
         variance = max(variance, explained / (scores @ np.linalg.pinv(sandwich) @ scores))
-    return Pattern(covariate, False, *_f_test(explained, df, variance, model.df - df))
+    return ResidualPattern(covariate, False, *_f_test(explained, df, variance, model.df - df))
 
 
-def spread_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None:
+def spread_pattern(model: ResidualModel, covariate: Covariate) -> ResidualPattern | None:
     """Regresses the residuals' sizes on the levels, or on a parabola in the ranks."""
     kept, residuals = model.studentised
     sizes = np.abs(residuals)
@@ -152,18 +152,18 @@ def spread_pattern(model: ResidualModel, covariate: Covariate) -> Pattern | None
     if not df or df_resid < 1:
         return None
     variance = (sizes @ sizes - explained) / df_resid
-    return Pattern(covariate, True, *_f_test(explained, df, variance, df_resid))
+    return ResidualPattern(covariate, True, *_f_test(explained, df, variance, df_resid))
 
 
 def patterns_of(
     model: ResidualModel, in_mean: Sequence[Covariate], in_spread: Sequence[Covariate]
-) -> list[Pattern]:
+) -> list[ResidualPattern]:
     trends = [mean_pattern(model, covariate) for covariate in in_mean]
     spreads = [spread_pattern(model, covariate) for covariate in in_spread]
     return list(filter(None, trends + spreads))
 
 
-def _finding(pattern: Pattern) -> tuple[str, tuple[str, ...]]:
+def _finding(pattern: ResidualPattern) -> tuple[str, tuple[str, ...]]:
     name = pattern.covariate.name
     what = (
         "a residual spread that changes with" if pattern.in_spread else "a residual trend against"
@@ -171,11 +171,11 @@ def _finding(pattern: Pattern) -> tuple[str, tuple[str, ...]]:
     return (f"{what} {{}}", (name,)) if name else (f"{what} the fitted values", ())
 
 
-def _remedy(pattern: Pattern, remedies: Remedies) -> str:
+def _remedy(pattern: ResidualPattern, remedies: Remedies) -> str:
     return (remedies.spread if pattern.in_spread else remedies.trend)(pattern.covariate.name)
 
 
-def strongest(patterns: Sequence[Pattern], remedies: Remedies, level: float) -> Diagnostic:
+def strongest(patterns: Sequence[ResidualPattern], remedies: Remedies, level: float) -> Diagnostic:
     """The least P-value, with Šidák's adjustment.
 
     A missing curve also shows in the spread and against the fitted values, so the finding is
@@ -195,7 +195,7 @@ def strongest(patterns: Sequence[Pattern], remedies: Remedies, level: float) -> 
     )  # fmt: skip
 
 
-def constant_spread(pattern: Pattern, remedies: Remedies) -> Diagnostic:
+def constant_spread(pattern: ResidualPattern, remedies: Remedies) -> Diagnostic:
     """The test of dispersion, for a family that estimates its overall variance freely."""
     return Diagnostic(
         "dispersion", "Dispersion", "𝐹", pattern.statistic, pattern.pvalue, "unequal dispersion",

@@ -95,13 +95,14 @@ class Remedies:
         return self.overdispersion
 
     def _modelled_dispersion(self) -> str:
-        return "predictors in dispersion=" if self.fit.spec.family.dispersion else ""
+        modelled = self.fit.spec.family.dispersion
+        return self._predictors_in("dispersion", Role.DISPERSION) if modelled else ""
 
     @property
     def many_zeros(self) -> str:
         spec = self.fit.spec
         if spec.zeros is not Zeros.ORDINARY:
-            return _trying("predictors in zi=", self._hurdle())
+            return _trying(self._predictors_in("zi", Role.ZERO), self._hurdle())
         if not spec.family.takes_zero_part:
             return _trying(self._modelled_dispersion() or "another family=")
         wider = ", if overdispersion does not explain them" if spec.takes_c_hat else ""
@@ -121,6 +122,8 @@ class Remedies:
     def trend(self, predictor: str) -> str:
         if self.fit.spec.form is Form.CURVE:
             return _trying("another curve")
+        if sum(term.variables == {predictor} for term in self._terms(Role.MEAN)) > 1:
+            return _trying(f"a more flexible curve in {_as_code(predictor)}")
         if predictor := _as_code(predictor):
             return _trying(f"a curve, such as poly({predictor}, 2) or ns({predictor}, df=3)")
         link = "another link=" if len(self.fit.spec.family.links) > 1 else ""
@@ -136,11 +139,16 @@ class Remedies:
         wider = WIDER.get(spec.family) or OTHER_SHAPES.get(spec.family, [""])[0]
         return _trying(f"{_family(wider)} with {option}" if wider else "another family=")
 
-    def _predictors(self) -> str:
+    def _terms(self, role: Role) -> list[Term]:
+        """That of each column of one part, but for its intercept."""
         terms = [column.term for column in self.fit.estimates.columns] if self.fit.estimates else []
-        factors = (
-            f.name for term in terms if term.equation.role is Role.MEAN for f in term.factors
-        )
+        return [term for term in terms if term.equation.role is role and term.factors]
+
+    def _predictors_in(self, option: str, role: Role) -> str:
+        return f"{'other ' * bool(self._terms(role))}predictors in {option}="
+
+    def _predictors(self) -> str:
+        factors = (factor.name for term in self._terms(Role.MEAN) for factor in term.factors)
         return " + ".join(dict.fromkeys(factors)) or "1"
 
     def hazards(self, term: Term) -> str:

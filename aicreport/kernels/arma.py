@@ -41,7 +41,7 @@ class Orders(NamedTuple):
         return np.concatenate([np.arange(b) < a for a, b in zip(self, larger, strict=True)])
 
 
-class Peak(NamedTuple):
+class ArmaPeak(NamedTuple):
     loglik: float
     slopes: Array
     arma: Array  # in the order of `Orders`
@@ -78,12 +78,12 @@ class Arma:
         self._ahead = diagonals[:, None] + np.arange(self.q + 1)
         self._behind = np.subtract.outer(*[np.arange(self.q + 1)] * 2)
 
-    def peak(self, starts: Iterable[Array] = ()) -> Peak | None:
+    def peak(self, starts: Iterable[Array] = ()) -> ArmaPeak | None:
         """The highest peak above the given ARMA coefficients and a few starts of our own."""
         return self.peaks([(self.orders, [*starts, *usual_starts(self.orders)])])[0]
 
     @np.errstate(all="ignore")
-    def peaks(self, models: Sequence[tuple[Orders, Sequence[Array]]]) -> list[Peak | None]:
+    def peaks(self, models: Sequence[tuple[Orders, Sequence[Array]]]) -> list[ArmaPeak | None]:
         """For models within these orders, each with its starts: the highest peak of each."""
         owners = np.repeat(np.arange(len(models)), [len(starts) for _, starts in models])
         free = np.array([orders.within(self.orders) for orders, _ in models])[owners]
@@ -99,13 +99,13 @@ class Arma:
                 coefficients[block][own[block]] = _invertible(coefficients[block][own[block]])
         rss, log_root, slopes = self._regression(arma)
         rss *= self.unit**2
-        best: list[Peak | None] = [None] * len(models)
+        best: list[ArmaPeak | None] = [None] * len(models)
         logliks = gaussian_loglik(rss, self.size) - log_root
         for row, (owner, own) in enumerate(zip(owners[usable].tolist(), free[usable], strict=True)):
             rival = best[owner]
             if logliks[row] > (-math.inf if rival is None else rival.loglik + SAME_PEAK):
                 lifted = self.lift @ (self.plain + slopes[row] * self.unit)
-                best[owner] = Peak(
+                best[owner] = ArmaPeak(
                     float(logliks[row]), lifted, arma[row, own], rss[row] / self.size
                 )
         return best

@@ -240,3 +240,10 @@ def test_a_refusal_says_why(options, message):
 def test_a_bare_likelihood_is_refused():
     with pytest.raises(ar.UnsupportedModelError, match="no residuals"):
         ar.check(ar.Fit(loglik=-3, k=2, nobs=20))
+
+
+def test_a_remedy_is_not_what_the_model_has_already():
+    x = np.linspace(0, 10, 200)
+    data = {"x": x, "y": np.abs(x - 3) ** 0.5 + np.random.default_rng(0).normal(0, 0.05, 200)}
+    remedy = ar.check(ar.fit_models(["y ~ poly(x, 2)"], data)).to_frame().loc["pattern", "remedy"]
+    assert remedy == "Try a more flexible curve in x."

@@ -19,7 +19,7 @@ from ...render.words import joined, percent, quoted
 from ...selection.notes import note
 from ...selection.phrases import spoken_term
 from ..interactions import margins
-from ..standardising import Scaling
+from ..standardising import CoefficientScaling
 from .averaged import Averaged, ratio_decimals
 from .coding import coding_notes, lag_labels
 from .equations import headings_of, in_basis, ratio_kind
@@ -68,7 +68,7 @@ class AveragedCoefficients(Averaged):
     conditional: Sequence[Column]  # part of an interaction in some model
     at_means: bool  # whether the coefficients are those of centred predictors
     beside_functions: Sequence[Term]  # whose square or log only some models also have
-    scaling: Scaling | None
+    scaling: CoefficientScaling | None
     ratio: Ratio | None  # of the main equation, if they are exponentiated
     topic = "coefficients"
 

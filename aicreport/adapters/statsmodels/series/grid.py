@@ -11,7 +11,7 @@ from statsmodels.tsa.statespace.tools import diff
 
 from ....errors import AicReportError, FailedFitError
 from ....kernels import Array
-from ....kernels.arma import Arma, Orders, Peak, least_root, usual_starts
+from ....kernels.arma import Arma, ArmaPeak, Orders, least_root, usual_starts
 from ....kernels.least_squares import basis_of
 from ....kernels.numerical import SAME_PEAK
 from ....kernels.objective import Outcome
@@ -130,7 +130,7 @@ class ArimaGrid:
             }
         return [fitted.get(each, ArimaEstimate(Outcome.TOO_FEW_ROWS)) for each in candidates]
 
-    def _estimate(self, candidate: ArimaModel, peak: Peak | None) -> ArimaEstimate:
+    def _estimate(self, candidate: ArimaModel, peak: ArmaPeak | None) -> ArimaEstimate:
         if peak is None:
             return ArimaEstimate(Outcome.NO_CONVERGENCE)
         parameters = np.concatenate([peak.slopes, peak.arma, [peak.variance]])
