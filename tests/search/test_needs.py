@@ -126,3 +126,17 @@ def test_a_coefficient_stands_for_its_term(curved):
 def test_refusals(curved, options, message):
     with pytest.raises(ar.AicReportError, match=message):
         ar.dredge(curved, **options)
+
+
+def test_terms_of_dispersion_and_detection():
+    births, crossbill = ar.datasets.birthwt(), ar.datasets.crossbill()
+    spread = ar.fit_models(["bwt ~ age"], births, dispersion="~ age")
+    assert set(ar.dredge(spread, needs={"dispersion_age": "age"})) == {
+        "(null)",
+        "age",
+        "age + dispersion_age",
+    }
+    survey = ar.fit_occupancy(["~ forest ~ forest"], crossbill, y=["seen1", "seen2", "seen3"])
+    (detection,) = set(ar.importance(ar.dredge(survey)).to_frame().index) - {"forest"}
+    table = ar.dredge(survey, needs={detection: "forest"})
+    assert set(table) == {"(null)", "forest", f"forest + {detection}"}
