@@ -24,7 +24,7 @@ class CoxReader(Reader):
 
     @classmethod
     def options_of(cls, result: Any) -> Mapping[str, Any]:
-        groups = getattr(result, "groups", None)
+        groups = getattr(result, "groups", result.model.groups)  # 0.14 keeps them on the model
         return {} if groups is None else {"groups": groups}
 
     def prepare(self) -> None:
