@@ -63,6 +63,10 @@ def written(node: ast.expr, name: Namer, literal: bool = False) -> str:
             return _call(node, name)
         case ast.BinOp(op=ast.Pow() | ast.BitXor()):
             return _power(node.left, node.right, name)
+        case ast.BinOp(ast.BinOp(op=inner) as left, ast.Add() | ast.Mult() as op, right) if type(
+            inner
+        ) is type(op):  # a chain of sums or of products needs no brackets
+            return written(left, name) + _OPERATORS[type(op)] + _operand(right, name)
         case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]) if (
             type(op) in _OPERATORS
         ):

@@ -23,6 +23,8 @@ from aicreport.model.terms import Column, Factor, Part, Role, Term
         ("C(dose)[T.2.0]", "dose: 2"),
         ("np.log(Q('body mass') + 1)", "log(body mass + 1)"),
         ("I((x - 3) ** 2)", "(x − 3)²"),
+        ("sin(2 * pi * day)", "sin(2 × pi × day)"),
+        ("I((a + b + c) * d)", "(a + b + c) × d"),
         ("I(age >= 65)[T.True]", "(age ≥ 65): True"),
         ("bs(x, df=4)[2]", "x (spline, 4 df), basis 2"),
         ("mass[g]", "mass[g]"),
