@@ -1,4 +1,4 @@
-"""Searches whose cost must follow each model's own size: python benchmarks/corners.py [section ...].
+"""Searches whose cost follows each model's own size: python benchmarks/corners.py [section ...].
 
 Each of our times covers dredge, the printed table, importance and the full average with its
 default intervals. R searches a few terms, and its time is scaled by the number of models.

@@ -115,7 +115,7 @@ def average(
     reference = best if conditional else delta.min()
     moments, pivots, drawn, done, index = Moments(*np.zeros((3, 1))), [], [], 0, None
     with np.errstate(all="ignore"):
-        sample = Sample.of(delta, held, best) if by_tails else None
+        sample = ModelSample.of(delta, held, best) if by_tails else None
         for block in blocks:
             rows, index = slice(done, done := done + len(block.estimate)), block.labels
             weights = np.exp(np.minimum(reference - delta[rows, None], 0) / 2)
@@ -163,7 +163,7 @@ class Moments(NamedTuple):
         return Moments(total, self.mean + share * gap, spread)
 
 
-class Sample(NamedTuple):
+class ModelSample(NamedTuple):
     """The models whose tail areas are worked out."""
 
     rows: Array
@@ -172,7 +172,7 @@ class Sample(NamedTuple):
     thinned: bool  # whether some models stand for others
 
     @classmethod
-    def of(cls, delta: Array, held: Array | None, best: Array) -> Sample:
+    def of(cls, delta: Array, held: Array | None, best: Array) -> ModelSample:
         """Every model that matters; or, of very many, the heavy and a systematic sample."""
         held = np.ones((len(delta), 1), bool) if held is None else held
         least = delta.min()
@@ -196,7 +196,7 @@ class Sample(NamedTuple):
 
     def calibrated(
         self, estimate: Array, variance: Array, mean: Array, se: Array, full: bool
-    ) -> Sample:
+    ) -> ModelSample:
         """Reweighted to have the mean and spread of all the models, which cuts its error."""
         if full:  # those of the conditional average follow
             mean = mean / self.present
@@ -215,7 +215,9 @@ class Sample(NamedTuple):
         return self.rows[first:end] - block.start
 
 
-def _tail_limits(pivot: Pivot, sample: Sample, scale: RangeScale, tail: float, full: bool) -> Array:
+def _tail_limits(
+    pivot: Pivot, sample: ModelSample, scale: RangeScale, tail: float, full: bool
+) -> Array:
     """Tail-area limits (Turek and Fletcher 2012), over the models that estimate each quantity.
 
     The others fix it, usually at zero. Where they hold more than a tail's share of the weight,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels import Array
-from ..kernels.studentised_range import NORMAL_DF, range_tail
+from ..kernels.studentised_range import KNOWN_SD_DF, range_tail
 
 
 class Adjustment(Enum):
@@ -53,7 +53,7 @@ class Comparisons(NamedTuple):
 
         if self.by_range:
             return range_tail(math.sqrt(2) * np.abs(statistics), self.means, df)
-        pvalues = 2 * stdtr(np.minimum(df, NORMAL_DF), -np.abs(statistics))
+        pvalues = 2 * stdtr(np.minimum(df, KNOWN_SD_DF), -np.abs(statistics))
         match self.adjustment:
             case Adjustment.BONFERRONI:
                 pvalues = pvalues * self.size
@@ -65,7 +65,7 @@ class Comparisons(NamedTuple):
 
     def critical(self, level: float, df: Array) -> Array:
         """The multiples of their errors that make simultaneous limits. Holm's are Bonferroni's."""
-        distinct, places = np.unique(np.minimum(df, NORMAL_DF), return_inverse=True)
+        distinct, places = np.unique(np.minimum(df, KNOWN_SD_DF), return_inverse=True)
         return _critical(self, level, tuple(distinct))[places]
 
 

@@ -19,7 +19,7 @@ WIDEST = 50.0  # a range of normal values whose tail area, near 1e-270, is still
 RANGES = np.concatenate([np.arange(0, 12, 0.04), np.linspace(12, WIDEST, 77)])
 MAXIMA = np.linspace(-9, 9, 91)
 NODES = np.linspace(0, 1, 321)
-NORMAL_DF = 1e9  # with more, the estimated SD is as good as known
+KNOWN_SD_DF = 1e9  # with more, the estimated SD is as good as known
 
 
 @lru_cache(maxsize=64)
@@ -40,7 +40,7 @@ def _log_range_tail(means: int) -> Callable[[Array], Array]:
 
 def range_tail(q: Array, means: int, df: Array) -> Array:
     """The chance of a studentised range above ``q``."""
-    q, df = np.broadcast_arrays(q[..., None], np.minimum(df, NORMAL_DF)[..., None])
+    q, df = np.broadcast_arrays(q[..., None], np.minimum(df, KNOWN_SD_DF)[..., None])
     # The nodes are logs of the estimated SD over the true one, whose density has a long left tail.
     reach = 7 / np.sqrt(2 * df)
     left, span = -reach - 18 / df, 2 * reach + 18 / df

@@ -9,21 +9,20 @@ from ..averaging.coefficients import modavg
 from ..averaging.results.averaged import Averaged
 from ..averaging.results.coefficients import AveragedCoefficients
 from ..averaging.side_by_side import coef_table
-from ..errors import AicReportError, UnsupportedModelError
+from ..errors import AicReportError
 from ..fitting.results import FittedModel
 from ..fitting.summary import Summary
 from ..model.fit import Fit
 from ..model.labels import LabelsLike
 from ..model.origin import Grouped
 from ..model.pivots import DfMethod
-from ..model.spec import Likelihood
 from ..regression.components import is_profiled
 from ..render.panels import Panels
 from ..render.result import Result
 from ..render.table import Table
-from ..selection.candidates import Models, gather
+from ..selection.candidates import Models
 from ..selection.naming import Labelled
-from ..selection.rank import aictab
+from ..selection.rank import aictab, as_table
 from ..selection.table import SelectionTable
 
 USUAL_LEVEL = 0.95
@@ -82,23 +81,12 @@ def is_alone(table: SelectionTable) -> bool:
     return not ranking.search and len(ranking.models.examples()) == 1
 
 
-def _ranked(models: Models) -> SelectionTable | Panels:
-    """One GEE fit is written up without a criterion, so it needs none to be named."""
-    try:
-        return aictab(models)
-    except UnsupportedModelError:
-        fits = [] if isinstance(models, Grouped) else gather(models, None)[1]
-        if [fit.spec.likelihood for fit in fits] != [Likelihood.QUASI]:
-            raise
-        return aictab(models, criterion="QIC")
-
-
 def _as_result(given: Result | Models) -> Result:
     if isinstance(given, Summary):
         return FinalModel(aictab([given.fit]), given).with_options(given.options)
     if isinstance(given, Result):
         return given
-    ranked = _ranked(given)
+    ranked = aictab(given) if isinstance(given, Grouped) else as_table(given)
     if not isinstance(ranked, SelectionTable) or not is_alone(ranked):
         return ranked
     fitted = ranked.ranking.models.fit(0).result
