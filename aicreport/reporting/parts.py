@@ -95,12 +95,19 @@ def _as_result(given: Result | Models) -> Result:
     return ranked if FinalModel(ranked).coefficients is None else FinalModel(ranked)
 
 
+def _spread(given: Result | Models) -> Sequence[Result | Models]:
+    """A list of results stands for each of them, while a list of models is one candidate set."""
+    if isinstance(given, list | tuple) and given and all(isinstance(r, Result) for r in given):
+        return given
+    return [given]
+
+
 def as_results(
     results: Sequence[Result | Models], labels: LabelsLike | None = None
 ) -> list[Result]:
     if not results:
         raise AicReportError("There is nothing to describe. Pass a table, and any other results.")
-    given = list(map(_as_result, results))
+    given = [_as_result(each) for result in results for each in _spread(result)]
     every = [each for result in given for each in (result, *getattr(result, "companions", ()))]
     unique = {id(each): each for each in every}.values()
     return [each if labels is None else each.with_options({"labels": labels}) for each in unique]

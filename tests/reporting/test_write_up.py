@@ -240,3 +240,11 @@ def test_a_note_on_a_model_without_weight_stays_under_its_own_table(plots):
     made = [ar.importance(table), ar.modavg_pred(table, by="t")]
     assert not any("Zero inflation" in " ".join(each.notes) for each in made)
     assert "Zero inflation" not in results(table, *made)
+
+
+def test_a_list_of_results_is_written_up_as_its_members(plots):
+    table = ar.aictab(ar.fit_models(["x ~ t", "x ~ 1"], plots))
+    parts = [table, ar.modavg_shrink(table)]
+    assert results(parts) == results(*parts)
+    assert methods(parts) == methods(*parts)
+    assert ar.report(parts).to_markdown() == ar.report(*parts).to_markdown()
