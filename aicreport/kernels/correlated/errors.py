@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import Array
+from ..watching import Watchable
 
 LARGE_BLOCK = 24  # from this many rows, a LAPACK call for each block beats NumPy's batched ones
 PERFECT = 0.999  # a correlation, between the ends of a block
@@ -69,7 +69,7 @@ class Whitened(NamedTuple):
     log_sds: Array  # points by rows; those of a block add up to half its log-determinant
 
 
-class ErrorStructure:
+class ErrorStructure(Watchable):
     """A family of correlation matrices R. This base is that of independent errors.
 
     A *point* holds its parameters without bounds, and arrays of points have a row for each.
@@ -90,7 +90,6 @@ class ErrorStructure:
     scales: Sequence[IntervalScale] = ()
     n_pieces = 0
     tile: Sequence[float] = ()
-    report: Callable[[int], object] | None = None
 
     def __init__(self, blocks: Array) -> None:
         self.blocks = blocks
@@ -103,15 +102,6 @@ class ErrorStructure:
     def cells(self) -> int:
         """The size of any arrays that a point needs besides its whitened columns."""
         return 0
-
-    @contextmanager
-    def watched(self, report: Callable[[int], object]) -> Iterator[None]:
-        """Report how many points are evaluated, as a long fit goes on."""
-        self.report = report
-        try:
-            yield
-        finally:
-            self.report = None
 
     def grid(self) -> list[Array]:
         """For each parameter, the points from which peaks are looked for, in order."""

@@ -7,14 +7,14 @@ other terms are *crossed* with it, and their effects share one dense matrix.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import Array
+from ..watching import Watchable
 from .terms import FIXED, RandomTerm, slices_of
 
 
@@ -79,10 +79,8 @@ def _effects(terms: Sequence[RandomTerm], chosen: Sequence[int]) -> int:
     return sum(terms[index].n_effects for index in chosen)
 
 
-class RandomStructure:
+class RandomStructure(Watchable):
     """A vector of effects has the chain's terms and then the crossed, each as effects by groups."""
-
-    report: Callable[[int], object] | None = None
 
     def __init__(self, terms: Sequence[RandomTerm], within: Array | None = None) -> None:
         self.terms, self.n_rows = terms, len(terms[0].codes)
@@ -196,15 +194,6 @@ class RandomStructure:
             places = self.of_term(crossed[None], index)[0].T
             blocks[index] = covariance.crossed[0][places[:, :, None], places[:, None]]
         return [term.basis @ blocks[index] @ term.basis.T for index, term in enumerate(self.terms)]
-
-    @contextmanager
-    def watched(self, report: Callable[[int], object]) -> Iterator[None]:
-        """Report how many points are evaluated, as a long fit goes on."""
-        self.report = report
-        try:
-            yield
-        finally:
-            self.report = None
 
     # Sums over rows
 
