@@ -394,7 +394,7 @@ def _gradients(grid: ReferenceGrid, name: str) -> tuple[pd.DataFrame, Array]:
 
 def _pairs(grid: ReferenceGrid, reference: Hashable) -> tuple[Array, Array]:
     """The positions among the cells of each contrast's first and second mean."""
-    size = int(np.prod([len(levels) for levels in grid.compared.values()]))
+    size = grid.n_compared
     if size < 2:
         raise AicReportError("A contrast needs a factor with at least two levels. Name one.")
     groups = len(grid.cells) // size
@@ -434,7 +434,7 @@ def _widened(
     question: Question, adjustment: Adjustment, count: int, grid: ReferenceGrid
 ) -> Question:
     """With the level at which each averaged interval is formed, if all are to hold at once."""
-    means = int(np.prod([len(levels) for levels in grid.compared.values()]))
+    means = grid.n_compared
     family = Comparisons(adjustment, means, count * means // len(grid.cells))
     multiple = family.critical(question.intervals.level, np.array([np.inf]))[0]
     level = 2 * NormalDist().cdf(multiple) - 1

@@ -15,7 +15,7 @@ from ..errors import AicReportError, listing
 from ..kernels import Array
 from ..kernels.differences import STEP
 from .grid import FEW_VALUES, MOST_ROWS, Axes, Variables, crossed, picked
-from .quantities import sparse
+from .quantities import sparse_rows
 
 Levels = Mapping[str, list[Hashable]]
 
@@ -105,6 +105,11 @@ class ReferenceGrid:
         return cls(variables, cells, compared, groups, averaged, held, relevant, nestings)
 
     @property
+    def n_compared(self) -> int:
+        """The means that are compared within each group."""
+        return math.prod(map(len, self.compared.values()))
+
+    @property
     def index(self) -> pd.Index:
         return index_of([values for _, values in self.cells.items()])
 
@@ -122,7 +127,7 @@ class ReferenceGrid:
             totals = np.bincount(outer, nested)[outer]
             # A cell that cannot occur keeps its rows, which the models then cannot estimate.
             shares = np.divide(nested, totals, out=shares, where=totals > 0)
-        return rows, sparse(shares, np.arange(len(outer)).reshape(len(cells), -1), len(outer))
+        return rows, sparse_rows(shares, np.arange(len(outer)).reshape(len(cells), -1), len(outer))
 
     def either_side(self, name: str) -> tuple[pd.DataFrame, float]:
         """The cells a little above a variable's value and then a little below, and the gap."""

@@ -48,7 +48,7 @@ def part_named(part: str) -> Role:
     return PARTS[choose("part", part, PARTS)]
 
 
-def sparse(values: Array, columns: Array, width: int) -> Array:
+def sparse_rows(values: Array, columns: Array, width: int) -> Array:
     """Weights or pools that are zero but for these values in these columns of each row."""
     from scipy.sparse import csr_array
 
@@ -58,7 +58,7 @@ def sparse(values: Array, columns: Array, width: int) -> Array:
 
 def differences(first: Array, second: Array, size: int) -> Array:
     """The weights that give each first row less its second, among that many rows."""
-    return sparse(np.tile([1.0, -1.0], len(first)), np.column_stack([first, second]), size)
+    return sparse_rows(np.tile([1.0, -1.0], len(first)), np.column_stack([first, second]), size)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..averaging.quantities import sparse_rows
 from ..kernels import Array
 from ..kernels.mixed.objective import MixedObjective
 from ..kernels.mixed.structure import is_nested
-from ..kernels.mixed.terms import slices_of
+from ..kernels.sums import spans_of
 
 SWEEPS = 12  # of Metropolis steps; they start from Laplace's approximation, which is already close
 BLOCK_CELLS = 4_000_000
@@ -57,7 +58,7 @@ class EffectDraw:
         from scipy.sparse.linalg import splu
 
         self.terms, self.information = terms, information
-        self.places = slices_of([int(np.prod(term.shape)) for term in terms])
+        self.places = spans_of([int(np.prod(term.shape)) for term in terms])
         self.design: Any = sparse.hstack(designs or [_design(term) for term in terms], format="csr")
         self.effects = np.zeros(self.design.shape[1])
         precision = (self.design.T * information) @ self.design
@@ -115,9 +116,6 @@ def whitened_design(term: Loadings, blocks: Array, whiten: Callable[[Array], Arr
 
 
 def _design(term: Loadings) -> Any:
-    from scipy.sparse import csr_array
-
     groups, width = term.shape
     columns = term.codes[:, None] * width + np.arange(width)
-    starts = np.arange(0, columns.size + 1, width)
-    return csr_array((term.values.ravel(), columns.ravel(), starts), (len(columns), groups * width))
+    return sparse_rows(term.values, columns, groups * width)

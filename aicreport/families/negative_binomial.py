@@ -16,7 +16,7 @@ from ..kernels.jets import Jet
 from ..kernels.links import (
     LOG,
 )
-from ..kernels.special import log_rising
+from ..kernels.special import log_rising, rising_table
 from .base import (
     POSITIVE_LINKS,
     Family,
@@ -114,11 +114,8 @@ def _tabled_rising(y: Array, size: Array, order: int) -> list[Array]:
     order = min(order, 2)
     if size.shape[-1] > 1 or y.max() >= len(y):
         return log_rising(y, size, order)
-    steps = np.arange(y.max()) / size
-    share = steps / (1 + steps)
-    terms = np.zeros((order + 1, *steps.shape[:-1], steps.shape[-1] + 1))
-    terms[..., 1:] = [np.log1p(steps), share, share * (1 - share)][: order + 1]
-    return list(terms.cumsum(-1).take(y.astype(np.intp), axis=-1))
+    table = rising_table(np.arange(y.max()) / size, order)
+    return list(table.take(y.astype(np.intp), axis=-1))
 
 
 def _with_known_alpha(

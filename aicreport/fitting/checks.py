@@ -10,8 +10,7 @@ from .. import families
 from ..errors import AicReportError, listing
 from ..families import BY_NAME
 from ..families.base import ResponseKind
-from ..kernels import Array
-from ..model.response import WHOLE, Response
+from ..model.response import Response, are_whole
 from ..model.spec import Family, Link
 from ..regression.effects import NamedTerm
 from .formulas.formula import Formula
@@ -75,7 +74,7 @@ def require_support(family: Family, response: Response, has_zero_part: bool) -> 
     if has_zero_part:
         valid |= values == 0
     if support.whole:
-        valid &= _is_whole(values) & _is_whole(response.trials + 0 * values)
+        valid &= are_whole(values) & are_whole(response.trials + 0 * values)
     if not valid.all():
         wrong = listing((f"{value:g}" for value in np.unique(shares[~valid])), 3)
         raise AicReportError(
@@ -95,10 +94,6 @@ def require_variation(family: Family, response: Response) -> None:
             f"a mixed model needs values that vary, but {response.name!r} holds only "
             f"{listing([f'{shares[0]:g}'])}. Check the column."
         )
-
-
-def _is_whole(values: Array) -> Array:
-    return np.abs(values - np.round(values)) <= WHOLE
 
 
 def require_identified(named: Sequence[NamedTerm], has_residual_variance: bool) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..errors import AicReportError, AicReportWarning, listing
 from ..kernels import Array
-from ..model.origin import Grouped
+from ..model.origin import Grouped, Subgroup
 from ..tables import as_pandas
 
 
@@ -86,12 +86,9 @@ def fit_groups(
     by = tuple(groups.columns)
     fits: dict[Hashable, dict[str, Any]] = {}
     for values, rows in subgroups(groups, by, wanted):
-        try:
-            fits[values if len(by) > 1 else values[0]] = fit(rows)
-        except AicReportError as error:
-            where = " and ".join(f"{k} is {v!r}" for k, v in zip(by, values, strict=True))
-            error.args = (f"Where {where}: {error}",)
-            raise
+        group = Subgroup(by, values)
+        with group.named_in_errors():
+            fits[group.key] = fit(rows)
     if not fits:
         raise AicReportError(f"No complete row has a value of {listing(by)}. Check by=.")
     return Grouped(fits, by)

@@ -106,12 +106,9 @@ class FormulaSet:
     def fit_groups(self, by: tuple[str, ...], wanted: Array) -> Grouped:
         fits: dict[Hashable, dict[str, Any]] = {}
         for values, rows in subgroups(self.data, by, wanted):
-            try:
-                fits[values if len(by) > 1 else values[0]] = self.fit(rows, Subgroup(by, values))
-            except AicReportError as error:
-                where = " and ".join(f"{k} is {v!r}" for k, v in zip(by, values, strict=True))
-                error.args = (f"Where {where}: {error}",)
-                raise
+            group = Subgroup(by, values)
+            with group.named_in_errors():
+                fits[group.key] = self.fit(rows, group)
             wanted = wanted & ~rows
         if not fits:
             raise AicReportError(f"No row has a value of {listing(by)}. Check by= and subset=.")

@@ -97,3 +97,11 @@ def log_rising(y: Array, size: Array, order: int) -> list[Array]:
         own = share * (1 + share) - log - errors[1] - size * (3 * errors[2] + size * errors[3])
         found.append(size * own - share * (1 - share) * (1 - 2 * share) / 2)
     return found
+
+
+def rising_table(steps: Array, order: int) -> Array:
+    """Σ log(1 + step) over the first k steps, for each k from 0; and derivatives in their log."""
+    share = steps / (1 + steps)
+    terms = np.zeros((order + 1, *steps.shape[:-1], steps.shape[-1] + 1))
+    terms[..., 1:] = [np.log1p(steps), share, share * (1 - share)][: order + 1]
+    return terms.cumsum(-1)

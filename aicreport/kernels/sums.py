@@ -22,6 +22,7 @@ Terms = Callable[[slice, list[Array]], Jet]
 
 
 def spans_of(widths: Sequence[int]) -> list[slice]:
+    """Where consecutive pieces of these widths lie."""
     return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import Array
+from .special import rising_table
 
 GROWTH = 1.6  # sites are summed together if their numbers of terms are within this ratio
 
@@ -118,8 +119,4 @@ def _log_coefficients(largest: Array, steps: Array, starts: Array, factors: Arra
 
 def _log_rising(alpha: Array, n_terms: int) -> Array:
     """Σ log(1 + i alpha) over i < k, and two derivatives in log(alpha), for each model and k."""
-    steps = np.arange(n_terms - 1) * alpha
-    share = steps / (1 + steps)
-    terms = np.zeros((3, len(alpha), n_terms))
-    terms[..., 1:] = np.log1p(steps), share, share * (1 - share)
-    return terms.cumsum(-1).reshape(3, -1)
+    return rising_table(np.arange(n_terms - 1) * alpha, 2).reshape(3, -1)

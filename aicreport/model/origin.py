@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..errors import AicReportError
 from ..kernels import Array
 from .notes import Note
 from .response import Extra
@@ -45,6 +47,24 @@ class Subgroup(NamedTuple):
 
     columns: tuple[str, ...]
     values: tuple[Hashable, ...]
+
+    @property
+    def key(self) -> Hashable:
+        """Of its fits, among those of the other groups."""
+        return self.values[0] if len(self.values) == 1 else self.values
+
+    @property
+    def where(self) -> str:
+        return " and ".join(f"{k} is {v!r}" for k, v in zip(self.columns, self.values, strict=True))
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except AicReportError as error:
+            if self.columns:
+                error.args = (f"Where {self.where}: {error}",)
+            raise
 
 
 @dataclass(frozen=True)

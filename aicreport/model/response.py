@@ -136,5 +136,9 @@ def codes_of(labels: object) -> Array:
 WHOLE = 1e-6  # proportions times trials come this near to the counts that they were made from
 
 
+def are_whole(values: Array) -> Array:
+    return np.abs(values - np.round(values)) <= WHOLE
+
+
 def is_whole(values: Array) -> bool:
-    return bool(np.all(np.abs(values - np.round(values)) <= WHOLE))
+    return bool(np.all(are_whole(values)))

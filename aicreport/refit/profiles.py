@@ -104,13 +104,7 @@ class RestrictedProfile:
             return Augmented(Approximation(model, None), self._adjustment(), model.structure.size)
         assert isinstance(model, Gls)
         profile = ProfileLikelihood(replace(model, restriction=0.0), identity, None)
-
-        def loglik(rest: Array, models: Array) -> Array:
-            whole = self._whole(rest)
-            weighted = profile.weighted(model.points(whole), models)
-            return profile.solved(weighted, models, model.log_variances(whole))[0]
-
-        return Differenced(loglik, profile.cells, len(self.start) - self.width)
+        return Differenced(profile.unprofiled, profile.cells, len(self.start) - self.width)
 
     def _adjustment(self) -> Function:
         """Less half the log-determinant of the coefficients' information, at the fitted weights."""

@@ -83,11 +83,9 @@ class GlsSurface(Differenced):
 
     def _rows(self, points: Array, models: Array) -> tuple[Array, Array]:
         """The log-likelihood, and each model's rows of the weighted cross-products."""
-        profile, gls, given = self.profile, self.profile.gls, None
+        profile = self.profile
         weighted = profile.weighted(points, models)
-        if gls.dispersed:
-            given = gls.log_variances(np.pad(points, [(0, 0), (gls.n_coefficients, 0)]))
-        loglik, log_variance = profile.solved(weighted, models, given)
+        loglik, log_variance = profile.solved(weighted, models, profile.given_variances(points))
         rows = self.free[models].swapaxes(1, 2) @ weighted.products[:, :-1]
         return loglik, rows / np.exp(log_variance)[:, None, None]
 

@@ -76,19 +76,14 @@ def fit_surveys(
         raise AicReportError(f"No row has a value of {listing(columns)}. Check by=.")
     fits: dict[Hashable, dict[str, Any]] = {}
     for values, rows in groups:
-        subgroup = Subgroup(columns, values) if columns else None
-        where = " and ".join(f"{k} is {v!r}" for k, v in zip(columns, values, strict=True))
-        try:
+        group = Subgroup(columns, values)
+        with group.named_in_errors():
             layout = layout_of(data[rows] if columns else data, y, site, visits)
             layout = as_detections(layout) if form is Form.OCCUPANCY else layout
             formulas = _read(texts, Translator(layout.frame.columns), form)
             sample = survey_sample(layout, formulas, form, scope)
-            _report_gaps(sample, where)
-            group = _fit_each(formulas, mixtures, sample, subgroup)
-        except AicReportError as error:
-            error.args = (f"Where {where}: {error}",) if where else error.args
-            raise
-        fits[values[0] if len(values) == 1 else values] = group
+            _report_gaps(sample, group.where)
+            fits[group.key] = _fit_each(formulas, mixtures, sample, group if columns else None)
     return Grouped(fits, columns) if columns else fits[()]
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from ..errors import AicReportError, AicReportWarning, folded, listing
 from ..fitting.formulas.inputs import no_column
 from ..kernels import Array
-from ..model.response import WHOLE
+from ..model.response import are_whole
 from ..tables import as_pandas, tidy, warn_of_twins
 
 Visiting = str | Mapping[str, Sequence[Hashable]] | None
@@ -148,7 +148,7 @@ def _numbers(column: pd.Series) -> Array:
         values = np.array([*(_meaning(cell, column.name) for cell in cells), np.nan])[codes]
     made = values[~np.isnan(values)]
     with np.errstate(invalid="ignore"):
-        wrong = (made < 0) | ~(np.abs(made - np.round(made)) <= WHOLE)
+        wrong = (made < 0) | ~are_whole(made)
     if wrong.any():
         raise AicReportError(
             f"{column.name!r} holds {listing((f'{v:g}' for v in np.unique(made[wrong])), 3)}, but "

@@ -178,11 +178,6 @@ def groups_of(
     return f"{groups[0]} with {joined(groups[1:])}" if groups[1:] else "".join(groups)
 
 
-def with_unit(labels: Labels, name: str, level: str) -> str:
-    """A level that is a number takes its variable's unit."""
-    return measured(level, labels.quantity(name)[1]) if _NUMBER.fullmatch(level) else level
-
-
 def mean_of(fit: Fit, labels: Labels, on_link: bool = False) -> str:
     """What is predicted."""
     spec = fit.spec

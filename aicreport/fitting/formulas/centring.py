@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...kernels import Array
+from ...kernels.least_squares import lengths_of
 from ...model.notes import Note, Wording
 from .columns import Columns
 from .formula import Formula
@@ -52,5 +53,4 @@ def _is_changed(side: Side, columns: Columns, implicit_intercept: bool) -> bool:
 
 
 def _unit(matrix: Array) -> Array:
-    lengths = np.linalg.norm(matrix, axis=0)
-    return matrix / np.where(lengths > 0, lengths, 1)
+    return matrix / lengths_of(matrix)

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -460,10 +460,22 @@ class ProfileLikelihood:
         if len(points) > self.batch:
             halves = zip(np.array_split(points, 2), np.array_split(models, 2), strict=True)
             return np.concatenate([self.loglik(*half) for half in halves])
-        gls, log_variance = self.gls, None
-        if gls.dispersed:
-            log_variance = gls.log_variances(np.pad(points, [(0, 0), (gls.n_coefficients, 0)]))
-        return self.solved(self.weighted(points, models), models, log_variance)[0]
+        return self.solved(self.weighted(points, models), models, self.given_variances(points))[0]
+
+    def given_variances(self, points: Array) -> Array | None:
+        """The log variances that a dispersion formula sets; a constant one is profiled out."""
+        gls = self.gls
+        if not gls.dispersed:
+            return None
+        return gls.log_variances(np.pad(points, [(0, 0), (gls.n_coefficients, 0)]))
+
+    def unprofiled(self, rest: Array, models: Array, contrasts: Array | None = None) -> Array:
+        """Log-likelihoods at all the parameters but the coefficients, the variance among them."""
+        gls = self.gls
+        whole = np.pad(rest, [(0, 0), (gls.n_coefficients, 0)])
+        fixed = None if contrasts is None else contrasts[models]
+        weighted = self.weighted(gls.points(whole), models)
+        return self.solved(weighted, models, gls.log_variances(whole), fixed)[0]
 
     def estimates(self, weighted: Weighted) -> tuple[Array, Array]:
         """Each model's coefficients and best variance, from one point each."""
@@ -476,15 +488,8 @@ class ProfileLikelihood:
 
     def curvature(self, parameters: Array, contrasts: Array | None = None) -> tuple[Any, Array]:
         """The slope and information in all but the coefficients, which ``contrasts`` may fix."""
-        gls, width = self.gls, self.gls.n_coefficients
-
-        def loglik(rest: Array, models: Array) -> Array:
-            whole = np.pad(rest, [(0, 0), (width, 0)])
-            fixed = None if contrasts is None else contrasts[models]
-            weighted = self.weighted(gls.points(whole), models)
-            return self.solved(weighted, models, gls.log_variances(whole), fixed)[0]
-
-        rest = parameters[:, width:]
+        loglik = partial(self.unprofiled, contrasts=contrasts)
+        rest = parameters[:, self.gls.n_coefficients :]
         every = np.tile(np.eye(rest.shape[1]), (len(rest), 1, 1))
         surface = Differenced(loglik, self.cells, rest.shape[1])
         return differenced(surface, rest, every, np.arange(len(rest)), None)

@@ -16,9 +16,9 @@ import numpy as np
 
 from .. import Array
 from ..curvature import inverted
+from ..sums import spans_of
 from .coupling import summed_products, weighted_by
 from .structure import BlockMatrix, Level, RandomStructure
-from .terms import slices_of
 
 WIDE_TERM = 6  # from this many effects, a BLAS call for each group beats loops along the groups
 
@@ -259,7 +259,7 @@ class EliminatedCrossed:
     def __init__(self, structure: RandomStructure, matrix: Array, roots: Sequence[Array]) -> None:
         size, crossed = structure.n_crossed, structure.crossed
         self.terms = crossed
-        self.places = slices_of([structure.terms[term].n_effects for term in crossed])
+        self.places = spans_of([structure.terms[term].n_effects for term in crossed])
         self.roots = [roots[term] for term in crossed]
         self.information, self.coupling = matrix[:, :size, :size], matrix[:, :size, size:]
         transposed = [turned(root) for root in self.roots]

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import Array
+from ..sums import spans_of
 from ..watching import Watchable
-from .terms import FIXED, RandomTerm, slices_of
+from .terms import FIXED, RandomTerm
 
 
 class Level(NamedTuple):
@@ -92,16 +93,16 @@ class RandomStructure(Watchable):
         for index in reversed(chain):
             self.levels.insert(0, self._level(index))
         self.n_crossed, self.n_effects = _effects(terms, self.crossed), _effects(terms, self.order)
-        places = slices_of([terms[index].n_effects for index in self.order])
+        places = spans_of([terms[index].n_effects for index in self.order])
         self.effects = dict(zip(self.order, places, strict=True))
-        self.parameters = slices_of([term.size for term in terms])
+        self.parameters = spans_of([term.size for term in terms])
         self.size = self.parameters[-1].stop
         self.shapes = [
             (level.width, level.width + level.above + self.n_crossed, len(level.rows))
             for level in self.levels
         ]
         sizes = [a * b * c for a, b, c in self.shapes] + [self.n_crossed**2]
-        self._places, self.n_products = slices_of(sizes), sum(sizes)
+        self._places, self.n_products = spans_of(sizes), sum(sizes)
 
     def _level(self, index: int) -> Level:
         term = self.terms[index]

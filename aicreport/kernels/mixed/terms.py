@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -107,12 +106,3 @@ class RandomTerm:
     def singular(self, parameters: Array) -> Array:
         diagonal = np.einsum("bii->bi", self.root(parameters))[:, np.diag(self.pattern) != FIXED]
         return (np.abs(diagonal) < SINGULAR).any(1)
-
-
-def slices_of(sizes: Sequence[int]) -> list[slice]:
-    """Where consecutive pieces of these sizes lie."""
-    pieces, end = [], 0
-    for size in sizes:
-        pieces.append(slice(end, end + size))
-        end += size
-    return pieces

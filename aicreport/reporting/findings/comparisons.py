@@ -20,7 +20,7 @@ import pandas as pd
 from ... import families
 from ...averaging.grid import Variables
 from ...averaging.moments import Averages, Intervals
-from ...averaging.quantities import Quantities, estimate, transformation
+from ...averaging.quantities import RUNAWAY, Quantities, estimate, transformation
 from ...averaging.results.coefficients import AveragedCoefficients
 from ...averaging.results.equations import zero_link
 from ...averaging.results.quantity import outcome_of
@@ -46,7 +46,6 @@ TAILS = (0.1, 0.9)  # the quantiles between which a curve is described
 PROBES = 9  # points at which the shape of an effect is looked at
 STRAIGHT = 0.002  # of its SE: a smaller departure from a line shows in no printed figure
 TURN = 0.1  # of a curve's height: a smaller fall back is not worth a third point
-RUNAWAY = 100.0  # an SE of a log ratio above this is that of an infinite estimate
 Cell = Mapping[str, Hashable]
 
 
@@ -174,15 +173,17 @@ class PartEffects:
             factor.variable: level for factor, level in reference_levels(holdings.columns).items()
         }
         self.described: set[frozenset[str]] = set()  # interactions whose differences were given
-        self._values: dict[str, pd.Series | None] = {}
         self._levels: dict[str, list[Hashable] | None] = {}
 
     def values(self, name: str) -> pd.Series | None:
         """None for a date, and for a name that is no column, such as that of a coding."""
-        if name not in self._values:
-            cells = self.variables.values(name)
-            self._values[name] = None if cells is None or cells.dtype.kind in "mM" else cells
-        return self._values[name]
+        cells = self.variables.values(name)
+        return None if cells is None or cells.dtype.kind in "mM" else cells
+
+    def _known(self, name: str) -> pd.Series:
+        cells = self.values(name)
+        assert cells is not None
+        return cells
 
     def names(self, term: Term) -> tuple[str, ...]:
         """The variables of a term, in its order."""
@@ -200,8 +201,7 @@ class PartEffects:
         return self._levels[name]
 
     def _find_levels(self, name: str) -> list[Hashable] | None:
-        cells = self.values(name)
-        assert cells is not None
+        cells = self._known(name)
         if (levels := self.variables.levels(name, cells)) is not None:
             return sorted(levels, key=lambda level: str(level) != self.references.get(name))
         distinct = np.unique(cells.to_numpy())
@@ -238,9 +238,7 @@ class PartEffects:
         return min(float(self.table.relative_weights() @ self.holding(*names)), 1.0)
 
     def mean(self, name: str) -> float:
-        cells = self.values(name)
-        assert cells is not None
-        return float(self.variables.typical(name, cells))  # type: ignore[arg-type]
+        return float(self.variables.typical(name, self._known(name)))  # type: ignore[arg-type]
 
     @cached_property
     def typical(self) -> Cell:
@@ -251,9 +249,7 @@ class PartEffects:
     def _typical(self, name: str) -> Hashable:
         if levels := self.levels(name):
             return levels[0]
-        cells = self.values(name)
-        assert cells is not None
-        return self.variables.typical(name, cells)
+        return self.variables.typical(name, self._known(name))
 
     def effects(self, name: str) -> list[Effect]:
         """One for each interaction that the variable is in. None, if it cannot be predicted."""
@@ -299,9 +295,7 @@ class PartEffects:
         return [{other: value} for value in dict.fromkeys([low, self.mean(other), high])]
 
     def _numbers(self, name: str) -> Array:
-        cells = self.values(name)
-        assert cells is not None
-        return cells.to_numpy(float)
+        return self._known(name).to_numpy(float)
 
     def _effect(self, table: SelectionTable, name: str, context: Context) -> Effect:
         if levels := self.levels(name):
@@ -396,8 +390,7 @@ class PartEffects:
         for kind, scaling in scalings_of(self.variables.fits).values():
             if scaling.input.variable == name:
                 return Spacing.TWO_SD if kind is Standardising.TWO_SD else Spacing.SD, scaling.scale
-        cells = self.values(name)
-        assert cells is not None
+        cells = self._known(name)
         if self.result.scaling:
             counts = cells.index.to_numpy(float)
             squares = counts @ (cells.to_numpy(float) - self.mean(name)) ** 2

@@ -79,6 +79,7 @@ class EffectWriter:
     def __init__(self, part: PartEffects) -> None:
         self.part, self.scale, self.result = part, part.scale, part.result
         self.labels, self.fit = part.result.labels, part.result.example
+        self.shifted = self.fit.estimates is not None and self.fit.estimates.offset is not None
 
     def statements(self, effects: Sequence[Effect]) -> Iterator[Statement]:
         """A sentence for each clear effect, and then one for those whose direction is uncertain."""
@@ -137,9 +138,10 @@ class EffectWriter:
             self._level(name, value) for name, value in held.items() if self.part.levels(name)
         ]
         means = [self._mean(name) for name in held if not self.part.levels(name)]
-        estimates, origin = self.fit.estimates, self.fit.origin
-        shifted = estimates is not None and estimates.offset is not None
-        offset = shifted and not (origin and origin.offsets) and self.scale.part.role is Role.MEAN
+        origin = self.fit.origin
+        offset = (
+            self.shifted and not (origin and origin.offsets) and self.scale.part.role is Role.MEAN
+        )
         mixed = self.fit.spec.form is Form.MIXED and self.scale.part.role is Role.MEAN
         if groups or means or offset or mixed:
             yield say("held", Scope.SHARED, groups=groups, means=means, offset=offset, mixed=mixed)
@@ -193,8 +195,7 @@ class EffectWriter:
 
     def _is_rate(self, variable: str) -> bool:
         """Whether there is an exposure, which stays the same while the variable changes."""
-        shifted = self.fit.estimates is not None and self.fit.estimates.offset is not None
-        return self.scale.ratio is Ratio.RATE and shifted and not self._in_offset(variable)
+        return self.scale.ratio is Ratio.RATE and self.shifted and not self._in_offset(variable)
 
     def _in_offset(self, variable: str) -> bool:
         return any(variable in s.variables for fit in self.result.fits for s in shifts_of(fit))
@@ -208,8 +209,7 @@ class EffectWriter:
             step = float(values[0] - reference)  # type: ignore[operator]
             bare = spacing is Spacing.STEP and not unit and math.isclose(step, 1)
             amount = "" if bare else measured(short(float(f"{step:.8g}")), unit)
-        shifted = self.fit.estimates is not None and self.fit.estimates.offset is not None
-        unknown = shifted and not shifts_of(self.fit) and self.scale.part.role is Role.MEAN
+        unknown = self.shifted and not shifts_of(self.fit) and self.scale.part.role is Role.MEAN
         return WrittenSettings(
             spacing.name.lower(),
             self._variable(name),
